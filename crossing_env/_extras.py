@@ -1,0 +1,34 @@
+"""Optional dependencies, and the one line that says how to get them."""
+
+from importlib.util import find_spec
+
+_MODULES = {
+    "report": ("scipy", "matplotlib", "jinja2"),
+    "train": ("stable_baselines3", "sb3_contrib", "tensorboard"),
+    "window": ("pygame",),
+    "cluster": ("distributed",),
+    "datasets": ("minari", "h5py"),
+}
+
+
+class MissingExtraError(ImportError):
+    """A feature needs an extra that is not installed."""
+
+
+def is_installed(module: str) -> bool:
+    """Whether a top-level module could be imported."""
+    return find_spec(module) is not None
+
+
+def has_extra(extra: str) -> bool:
+    """Whether everything in the extra is installed."""
+    return all(map(is_installed, _MODULES[extra]))
+
+
+def require_extra(extra: str, purpose: str, only: str | None = None) -> None:
+    """Raise MissingExtraError unless the extra, or `only` that module of it, is installed."""
+    if not (is_installed(only) if only else has_extra(extra)):
+        raise MissingExtraError(
+            f'{purpose} needs the {extra} extra: run pip install ".[{extra}]" '
+            "in a clone of crossing-env"
+        )

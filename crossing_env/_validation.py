@@ -1,0 +1,70 @@
+"""Checks on users' values. Each returns the clean value, or raises a ValueError that names it."""
+
+import difflib
+import math
+import numbers
+import reprlib
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+LARGEST_INTEGER = 2**63 - 1
+
+
+def integer(name: str, value: Any, low: int | None = None, high: int | None = None) -> int:
+    """A whole number within the bounds. Booleans and floats are refused."""
+    if type(value) is not int:
+        if isinstance(value, np.ndarray) and value.ndim == 0:
+            value = value.item()
+        if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+            raise ValueError(f"{name} must be a whole number, not {reprlib.repr(value)}")
+        value = int(value)
+    if (low is not None and value < low) or (high is not None and value > high):
+        bounds = f"at least {low}" if high is None else f"from {low} to {high}"
+        raise ValueError(f"{name} must be {bounds}, not {value}")
+    return value
+
+
+def number(name: str, value: Any, low: float, high: float) -> float:
+    """A finite number within the bounds."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise ValueError(f"{name} must be a number, not {reprlib.repr(value)}")
+    checked: Any = value
+    if not low <= checked <= high or not math.isfinite(checked):
+        raise ValueError(f"{name} must be a finite number from {low:g} to {high:g}, not {value}")
+    return float(value)
+
+
+def boolean(name: str, value: Any) -> bool:
+    """True or False, and nothing that merely behaves like them."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {reprlib.repr(value)}")
+    return bool(value)
+
+
+def choice(name: str, value: Any, choices: Collection[str]) -> str:
+    """One of the given words."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(unknown(name, value, choices))
+    return value
+
+
+def mapping(name: str, value: Any) -> Mapping[str, Any]:
+    """A dict, or something that reads like one."""
+    if not isinstance(value, Mapping):
+        raise ValueError(f"{name} must be a mapping, not {reprlib.repr(value)}")
+    return value
+
+
+def known_keys(kind: str, keys: Iterable[Any], choices: Collection[str]) -> None:
+    """Refuse the first key that is not one of the choices."""
+    for key in keys:
+        choice(kind, key, choices)
+
+
+def unknown(kind: str, value: Any, choices: Collection[str]) -> str:
+    """The message for a word that is not among the choices, with the nearest one."""
+    near = difflib.get_close_matches(str(value).lower(), list(choices), n=1)
+    hint = f"did you mean {near[0]!r}? " if near else ""
+    return f"unknown {kind} {reprlib.repr(value)}; {hint}choose from: {', '.join(choices)}"

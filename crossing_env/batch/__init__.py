@@ -1,0 +1,1 @@
+"""The compiled batch: one engine, and the Gymnasium `VectorEnv` over it."""

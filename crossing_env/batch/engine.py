@@ -1,0 +1,270 @@
+"""The arrays of a batch, and the checked calls into the kernel that advances them."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossing_env import _validation as check
+from crossing_env.actions import checked_actions
+from crossing_env.batch.capacity import check_capacity
+from crossing_env.batch.threads import Threads
+from crossing_env.kernels import batch as kernels
+from crossing_env.kernels import layout
+from crossing_env.kernels.compiler import without_dispatch
+from crossing_env.kernels.packing import PackedLevels, pack_levels
+from crossing_env.observations import BoardEncoder, LocalEncoder, RgbEncoder, StateEncoder
+from crossing_env.options import Options
+from crossing_env.state import NoEpisodeError, ResetNeededError, State, checked_state, seed_key
+
+_NO_ACTIONS = np.zeros(0, np.int64)
+_INT64, _INT8, _BOOL = np.dtype(np.int64), np.dtype(np.int8), np.dtype(np.bool_)
+_compiled: list[Callable[..., int]] = []
+_STATUSES = {"running": layout.RUNNING, "won": layout.WON, "lost": layout.CRASHED}
+MAX_THREADS = 1024
+
+
+class Report(NamedTuple):
+    """Fresh arrays for every environment. `layout` names the rows of `counts` and `flags`."""
+
+    observations: NDArray[Any]
+    rewards: NDArray[np.float64]
+    counts: NDArray[np.int64]
+    flags: NDArray[np.bool_]
+    action_masks: NDArray[np.int8]
+
+
+class Engine:
+    """Many environments as arrays. With `autoreset`, a step after an ending is a reset."""
+
+    def __init__(
+        self,
+        options: Options,
+        num_envs: int,
+        *,
+        max_episode_steps: int | None = None,
+        num_threads: int = 1,
+        autoreset: bool = False,
+    ) -> None:
+        self.num_envs = check.integer("the number of environments", num_envs, 1)
+        self._step_cap = check.LARGEST_INTEGER
+        # -1 is how gymnasium.make spells "no limit".
+        if max_episode_steps is not None and max_episode_steps != -1:
+            self._step_cap = check.integer(
+                "max_episode_steps", max_episode_steps, 1, self._step_cap
+            )
+        self._autoreset = autoreset
+        threads = check.integer("num_threads", num_threads, 1, MAX_THREADS)
+        rows = max(rows for rows, _ in options.playlist.source.shapes)
+        output_bytes = math.prod(options.encoder.space().shape or ()) + 64
+        # A caller still holds one step's outputs while the next are written.
+        each = layout.ENV.itemsize + rows * layout.LANE.itemsize + 2 * output_bytes
+        check_capacity(self.num_envs, each)
+        self.threads = Threads(threads, self.num_envs)
+        self.envs = np.zeros(self.num_envs, layout.ENV)
+        self.envs["key"] = np.random.default_rng().integers(2**63, size=self.num_envs)
+        self.lanes = np.zeros((self.num_envs, rows), layout.LANE)
+        self.motions = options.playlist.source.motions
+        self._begun = False
+        self.use(options)
+
+    def use(self, options: Options) -> None:
+        """Play by these options from each environment's next episode."""
+        playlist, encoder = options.playlist, options.encoder
+        pool_start, pool = playlist.source.pool(playlist.start_level, playlist.count)
+        if isinstance(encoder, StateEncoder) and playlist.fixed_levels is None:
+            pool.headers["period"] = pool.level(0).period
+        self.options, self._pool = options, pool
+        self._settings = options.kernel_settings()
+        self._settings["pool_start"] = pool_start
+        self._settings["step_cap"] = self._step_cap
+        planes = isinstance(encoder, LocalEncoder | BoardEncoder)
+        self._cells = math.prod(encoder.space().shape or ()) if planes else 0
+        self._flat = planes and getattr(encoder, "flatten", False)
+        self._make_room(pool)
+        self.motions = pool.motions.adopt(self.lanes, self.motions)
+        if playlist.sequential:
+            self.envs["draws"] = 0
+
+    def require_episodes(self) -> None:
+        """Raise unless every environment has begun an episode."""
+        if not self._begun:
+            raise NoEpisodeError
+
+    def reset(
+        self,
+        seeds: Any = None,
+        numbers: Any = None,
+        chosen: NDArray[np.bool_] | None = None,
+    ) -> Report:
+        """Begin episodes, in all environments or the chosen ones. None keeps a seed, or draws."""
+        seeded, keys = _keys(seeds, self.num_envs)
+        requested = self._requested(numbers)
+        if chosen is None:
+            chosen = np.ones(self.num_envs, np.bool_)
+        elif not chosen.all():
+            self.require_episodes()
+        envs, seeded, places = self.envs, np.flatnonzero(seeded & chosen), np.flatnonzero(chosen)
+        envs["key"][seeded] = keys[seeded]
+        envs["draws"][seeded] = envs["slips"][seeded] = 0
+        envs["requested"][places] = requested[places]
+        envs["due"] = chosen
+        self._begun = True
+        return self.report()
+
+    def restart(self, finished: NDArray[np.bool_]) -> Report:
+        """Begin the next episode in these environments."""
+        self.envs["due"] = finished
+        return self.report()
+
+    def report(self) -> Report:
+        """Begin the episodes that are due, and describe every environment."""
+        return self._advance(_NO_ACTIONS)
+
+    def step(self, actions: Any) -> Report:
+        """Play one action in each environment. Bad actions change nothing."""
+        self.require_episodes()
+        ready = (
+            type(actions) is np.ndarray
+            and actions.dtype is _INT64
+            and actions.shape == (self.num_envs,)
+            and actions.flags.carray
+        )
+        # The kernel checks the values of a ready array, for far less than NumPy would take.
+        actions = actions if ready else checked_actions(actions, self.num_envs)
+        if not self._autoreset and (statuses := self.envs["status"]).any():
+            raise ResetNeededError(
+                f"the episode of environment {np.flatnonzero(statuses)[0]} is over: "
+                "reset it before the next step()"
+            )
+        return self._advance(actions)
+
+    def levels(self) -> PackedLevels:
+        """The level in play in each environment, as a view of the batch's own arrays."""
+        self.require_episodes()
+        return PackedLevels(self.envs["header"], self.lanes, self.motions)
+
+    def states(self, indices: Sequence[int], include_rng: bool = False) -> list[State]:
+        """The states of these environments."""
+        levels, states = self.levels(), []
+        for index in indices:
+            env = self.envs[index]
+            place = (env["turn"], env["row"], env["column"], env["steps"])
+            rng = (env["key"], env["draws"], env["slips"]) if include_rng else None
+            states.append(
+                State(levels.level(index), env["number"], env["header"]["par"], *place, rng)
+            )
+        return states
+
+    def restore(self, indices: Sequence[int], states: Sequence[State]) -> None:
+        """Put these environments in these states."""
+        if len(set(indices)) < self.num_envs:
+            self.require_episodes()
+        for state in states:
+            self.options.check_fits(checked_state(state).level)
+        packed = pack_levels([state.level for state in states], solve=False)
+        self._make_room(packed)
+        in_use = self._pool.motions.adopt(self.lanes, self.motions)
+        self.motions = in_use.adopt(packed.lanes, packed.motions)
+        self.lanes[list(indices), : packed.lanes.shape[1]] = packed.lanes
+        for index, state, header in zip(indices, states, packed.headers, strict=True):
+            self.envs[index]["header"] = header
+            self._restore(self.envs[index], state)
+        self._begun = True
+
+    def _restore(self, env: layout.Record, state: State) -> None:
+        level, rewards = state.level, self.options.rewards
+        env["header"]["par"] = state.par
+        for name in ("number", "turn", "row", "column", "steps"):
+            env[name] = getattr(state, name)
+        env["max_steps"] = limit = min(self.options.step_limit(level), self._step_cap)
+        env["step_reward"] = rewards.per_step(level.goal_row)
+        env["row_reward"] = rewards.progress / level.goal_row
+        # Every step so far was survived, so the return follows from the steps and the row.
+        env["episode_return"] = state.steps * env["step_reward"] + state.row * env["row_reward"]
+        status = _STATUSES[state.game().status]
+        env["status"] = status or (layout.TIMED_OUT if state.steps >= limit else layout.RUNNING)
+        env["requested"], env["rejected"] = layout.DRAW, False
+        if state.rng is not None:
+            env["key"], env["draws"], env["slips"] = state.rng
+
+    def _requested(self, numbers: Any) -> NDArray[np.int64]:
+        if numbers is None or np.ndim(numbers) == 0:
+            number = layout.DRAW if numbers is None else self.options.checked_number(numbers)
+            return np.full(self.num_envs, number)
+        if np.shape(numbers) != (self.num_envs,):
+            raise ValueError(f"expected {self.num_envs} level numbers, not {np.shape(numbers)}")
+        if isinstance(numbers, np.ndarray) and numbers.dtype.kind in "iu":
+            for extreme in (numbers.min(), numbers.max()):
+                self.options.checked_number(extreme)
+            return numbers.astype(np.int64)
+        checked = self.options.checked_number
+        return np.array([layout.DRAW if one is None else checked(one) for one in numbers])
+
+    def _make_room(self, levels: PackedLevels) -> None:
+        extra = levels.lanes.shape[1] - self.lanes.shape[1]
+        if extra > 0:
+            lanes = np.zeros((self.num_envs, levels.lanes.shape[1]), layout.LANE)
+            lanes[:, :-extra] = self.lanes
+            self.lanes = lanes
+
+    def _advance(self, actions: NDArray[np.int64]) -> Report:
+        count, source, pool = self.num_envs, self.options.playlist.source, self._pool
+        outputs = (
+            np.empty((count, self._cells), _INT8),
+            np.empty(count),
+            np.empty((layout.COUNT_ROWS, count), _INT64),
+            np.empty((layout.FLAG_ROWS, count), _BOOL),
+            np.empty((count, 4), _INT8),
+        )
+        arguments = (
+            *(actions, self._settings, self.envs, self.lanes, self.motions.array),
+            *(source.presets, source.patterns, pool.headers, pool.lanes),
+            *outputs,
+        )
+        if not _compiled:
+            _compiled.append(without_dispatch(kernels.advance, 0, count, *arguments))
+        outcome = self.threads.run(_compiled[0], arguments)
+        report = tuple.__new__(Report, outputs)
+        if outcome == kernels.BAD_ACTION:
+            checked_actions(actions, count)
+        if outcome != kernels.DONE:
+            self._begun = False
+            raise ValueError("the generator found no winnable level for this preset")
+        return report if self._flat else report._replace(observations=self._shaped(report))
+
+    def _shaped(self, report: Report) -> NDArray[Any]:
+        encoder = self.options.encoder
+        if isinstance(encoder, StateEncoder):
+            return report.counts[layout.STATE_INDEX].copy()
+        if isinstance(encoder, RgbEncoder):
+            states = self.states(range(self.num_envs))
+            return np.stack(
+                [encoder.encode(state.level, state.game().snapshot()) for state in states]
+            )
+        return report.observations.reshape(self.num_envs, *encoder.shape)
+
+
+def _keys(seeds: Any, count: int) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
+    """Which environments are given a seed, and their keys."""
+    if seeds is None:
+        return np.zeros(count, np.bool_), np.zeros(count, np.int64)
+    if np.ndim(seeds) == 0:
+        first = check.integer("seed", seeds, 0)
+        if first + count <= 2**64:
+            keys = np.arange(count, dtype=np.uint64) + np.uint64(first)
+            return np.ones(count, np.bool_), keys.view(np.int64)
+        seeds = range(first, first + count)
+    if len(seeds) != count:
+        raise ValueError(f"expected one seed, or a list of {count}, not a list of {len(seeds)}")
+    if isinstance(seeds, np.ndarray) and seeds.ndim == 1 and seeds.dtype.kind in "iu":
+        check.integer("seed", seeds.min(), 0)
+        return np.ones(count, np.bool_), seeds.astype(np.uint64).view(np.int64)
+    return (
+        np.array([seed is not None for seed in seeds]),
+        np.array(
+            [0 if seed is None else seed_key(check.integer("seed", seed, 0)) for seed in seeds]
+        ),
+    )

@@ -1,0 +1,153 @@
+"""The single environment's methods with a row for each environment, shared by both batches."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossing_env import _validation as check
+from crossing_env.batch.engine import Engine
+from crossing_env.exact import moves
+from crossing_env.kernels import layout
+from crossing_env.levels import Level
+from crossing_env.model import Game
+from crossing_env.observations import StateEncoder
+from crossing_env.options import Options
+from crossing_env.rewards import Rewards
+from crossing_env.state import State
+from crossing_env.toy_text import ToyTextAttributes
+from crossing_env.views.renderer import MOST_BOARDS_SHOWN, Renderer
+from crossing_env.views.scene import Scene
+
+_ROW_ATTRIBUTES = ("game", "level", "max_steps", "s")
+_ROW_METHODS = ("action_masks", "optimal_actions", "steps_to_goal", "q_values", "get_state")
+
+
+class BatchMethods(ToyTextAttributes):
+    """What `CrossingEnv` offers beyond `reset` and `step`, for a whole batch."""
+
+    def _attach(self, engine: Engine) -> None:
+        self._engine, self._setup = engine, engine.options
+        self._renderer = Renderer(engine.options.render_mode, engine.options.theme)
+        self._tables_in_play = {"optimal": moves.TablesInPlay(), "q": moves.TablesInPlay()}
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options in force, as `CrossingEnv` takes them."""
+        return self._setup.as_keywords()
+
+    @property
+    def level(self) -> tuple[Level, ...]:
+        """The level in play in each environment."""
+        return tuple(map(self._engine.levels().level, range(self._engine.num_envs)))
+
+    @property
+    def game(self) -> tuple[Game, ...]:
+        """A copy of each game as it stands. Playing on a copy does not move the batch."""
+        return tuple(state.game() for state in self.get_state())
+
+    @property
+    def max_steps(self) -> NDArray[np.int64]:
+        """The steps after which each episode is truncated."""
+        self._engine.require_episodes()
+        return self._engine.envs["max_steps"].copy()
+
+    @property
+    def s(self) -> NDArray[np.int64]:
+        """The number of each environment's state, for `obs_type="state"`."""
+        if not isinstance(self._setup.encoder, StateEncoder):
+            raise AttributeError('a table of states needs obs_type="state"')
+        self._engine.require_episodes()
+        return self._engine.report().observations
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The moves that stay on the board, with shape (n, 4)."""
+        self._engine.require_episodes()
+        envs = self._engine.envs
+        row, column, header = envs["row"], envs["column"], envs["header"]
+        allowed = (row < header["goal_row"], row > 0, column > 0, column < header["width"] - 1)
+        return np.stack(allowed, axis=1)
+
+    def optimal_actions(self) -> NDArray[np.bool_]:
+        """The best moves, as `CrossingEnv.optimal_actions` defines them, with shape (n, 4)."""
+        engine = self._engine
+        engine.require_episodes()
+        if self._setup.slip:
+            over = np.isin(engine.envs["status"], (layout.WON, layout.CRASHED))
+            return moves.near_best(self._values("optimal", Rewards(), 1.0)) & ~over[:, None]
+        return moves.shortest(self.steps_to_goal())
+
+    def steps_to_goal(self) -> NDArray[np.int64]:
+        """The counts of `CrossingEnv.steps_to_goal`, with shape (n, 4)."""
+        return moves.steps_to_goal(self._engine.envs, self._engine.levels())
+
+    def q_values(self, gamma: float = 1.0) -> NDArray[np.float64]:
+        """Each move's exact value, as `CrossingEnv.q_values` defines it, with shape (n, 4)."""
+        return self._values("q", self._setup.rewards, gamma)
+
+    def get_state(self, include_rng: bool = False) -> tuple[State, ...]:
+        """Each environment's state."""
+        return tuple(self._engine.states(range(self._engine.num_envs), include_rng))
+
+    def set_state(self, states: State | Sequence[State]) -> NDArray[Any]:
+        """Go to a state for each environment, or all to one. Returns the observations there."""
+        count = self._engine.num_envs
+        states = states if isinstance(states, Sequence) else [states] * count
+        if len(states) != count:
+            raise ValueError(f"expected one state, or a list of {count}, not {len(states)}")
+        self._engine.restore(range(count), states)
+        return self._engine.report().observations
+
+    def set_levels(self, **changes: Any) -> None:
+        """Change the levels from each environment's next episode, as `CrossingEnv` does."""
+        options: Options = self._setup.with_levels(changes)
+        self._engine.use(options)
+        self._setup = options
+
+    def _values(self, purpose: str, rewards: Rewards, gamma: float) -> NDArray[np.float64]:
+        engine, tables = self._engine, self._tables_in_play[purpose]
+        places = engine.envs[["turn", "row", "column"]].tolist()
+        found = tables.q_tables(engine.levels(), rewards, self._setup.slip, gamma)
+        return np.array(list(map(moves.values_at, found, places)))
+
+    def _frames(self) -> list[Any]:
+        count = self._engine.num_envs
+        shown = min(count, MOST_BOARDS_SHOWN) if self._setup.render_mode == "human" else count
+        states = self._engine.states(range(shown))
+        scenes = [Scene(state.level, state.game().snapshot(), state.par) for state in states]
+        shapes = self._setup.playlist.source.shapes
+        return self._renderer.render(scenes, shapes) + [None] * (count - shown)
+
+    def _release(self) -> None:
+        self._renderer.close()
+        self._engine.threads.close()
+
+    def _attribute_of(self, name: str, indices: Sequence[int]) -> list[Any]:
+        """An attribute as each of these environments would have it, were it a single one."""
+        value = getattr(self, name)
+        if name in _ROW_ATTRIBUTES:
+            rows = value.tolist() if isinstance(value, np.ndarray) else value
+            return [rows[index] for index in indices]
+        if name in ("observation_space", "action_space"):
+            value = getattr(self, f"single_{name}", value)
+        return [value] * len(indices)
+
+    def _call_on(self, name: str, indices: Sequence[int], *args: Any, **kwargs: Any) -> list[Any]:
+        """A method's result for each of these environments, were each a single one."""
+        everyone = list(indices) == list(range(self._engine.num_envs))
+        if name in _ROW_METHODS or name == "render":
+            rows = self._frames() if name == "render" else getattr(self, name)(*args, **kwargs)
+            return list(rows) if everyone else [rows[index] for index in indices]
+        if name == "set_state":
+            (state,) = (*args, *kwargs.values())
+            self._engine.restore(indices, [state] * len(indices))
+            return list(self._engine.report().observations[list(indices)])
+        if name == "get_wrapper_attr":
+            return self._attribute_of(*args, indices)  # type: ignore[call-arg]
+        if name == "set_levels" and not everyone:
+            raise ValueError("set_levels applies to the whole of a compiled batch: drop `indices`")
+        if name not in ("set_levels", "encode", "decode"):
+            methods = [*_ROW_METHODS, "set_state", "set_levels", "render", "encode", "decode"]
+            raise AttributeError(check.unknown("method", name, methods))
+        return [getattr(self, name)(*args, **kwargs)] * len(indices)

@@ -1,0 +1,169 @@
+"""The compiled batch as a Gymnasium `VectorEnv`."""
+
+from functools import cached_property
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from crossing_env import _validation as check
+from crossing_env.batch.engine import Engine, Report
+from crossing_env.batch.methods import BatchMethods
+from crossing_env.kernels import layout
+from crossing_env.options import Options
+from crossing_env.views.renderer import RENDER_FPS, RENDER_MODES
+
+Info = dict[str, Any]
+
+
+class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
+    """Many environments stepped by one compiled call, as `gymnasium.make_vec` returns it.
+
+    It takes the options of `CrossingEnv`, and gives the episodes of a `SyncVectorEnv` over them.
+    `autoreset_mode` is the enum or its string. `max_episode_steps` can only lower `max_steps`.
+    """
+
+    metadata = {  # noqa: RUF012
+        "render_modes": list(RENDER_MODES),
+        "render_fps": RENDER_FPS,
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
+    }
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        num_threads: int = 1,
+        **options: Any,
+    ) -> None:
+        self.autoreset_mode = _autoreset_mode(autoreset_mode)
+        engine = Engine(
+            Options.parse(options),
+            num_envs,
+            max_episode_steps=max_episode_steps,
+            num_threads=num_threads,
+            autoreset=self.autoreset_mode is AutoresetMode.NEXT_STEP,
+        )
+        self._attach(engine)
+        self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        self.num_envs = engine.num_envs
+        self.render_mode = engine.options.render_mode
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self.single_observation_space = engine.options.encoder.space()
+        self.single_action_space = gymnasium.spaces.Discrete(4)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    @cached_property
+    def observation_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
+        """Built when first read, since its bounds take more memory than the whole batch."""
+        return batch_space(self.single_observation_space, self.num_envs)
+
+    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Any, Info]:
+        """Begin episodes. An int seeds environment i with seed + i; a list gives a seed for each.
+
+        `options["level"]` is a level number, or one for each environment.
+        `options["reset_mask"]`, a bool array, resets only those environments.
+        """
+        given = check.mapping("reset's options", {} if options is None else options)
+        check.known_keys("reset option", given, ["level", "reset_mask"])
+        chosen = (
+            _checked_mask(given["reset_mask"], self.num_envs) if "reset_mask" in given else None
+        )
+        report = self._engine.reset(seed, given.get("level"), chosen)
+        if seed is not None and np.ndim(seed) == 0:
+            super().reset(seed=int(seed))
+        if self.render_mode == "human":
+            self._frames()
+        return report.observations, _info(report) if chosen is None else _info_of(report, chosen)
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
+        """Play one action in each environment. Every array that it returns is fresh."""
+        report = self._engine.step(actions)
+        observations, info = report.observations, _info(report)
+        terminated, truncated = report.flags[layout.TERMINATED], report.flags[layout.TRUNCATED]
+        if self.render_mode == "human":
+            self._frames()
+        if self._same_step and (finished := terminated | truncated).any():
+            observations, info = self._restart(report, finished)
+        return observations, report.rewards, terminated, truncated, info
+
+    def render(self) -> tuple[Any, ...]:
+        """A frame for each environment."""
+        return tuple(self._frames())
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """A method's result, or an attribute, for each environment, as in `SyncVectorEnv`."""
+        everyone = range(self.num_envs)
+        if callable(getattr(type(self), name, None)):
+            return tuple(self._call_on(name, everyone, *args, **kwargs))
+        return tuple(self._attribute_of(name, everyone))
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """An attribute for each environment, as in `SyncVectorEnv`."""
+        return self.call(name)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        """Close the window and end the threads, if there are any."""
+        if hasattr(self, "_renderer"):  # Gymnasium also closes a batch whose options were refused.
+            self._release()
+
+    def _restart(self, report: Report, finished: NDArray[np.bool_]) -> tuple[Any, Info]:
+        last = report.observations[finished]
+        final_obs = np.full(self.num_envs, None, object)
+        rows = last.tolist() if last.ndim == 1 else last
+        final_obs[finished] = np.fromiter(rows, object, len(last))
+        restarted = self._engine.restart(finished)
+        return restarted.observations, {
+            **_info(restarted),
+            "final_obs": final_obs,
+            "_final_obs": finished.copy(),
+            "final_info": _info_of(report, finished),
+            "_final_info": finished.copy(),
+        }
+
+
+def _info(report: Report) -> Info:
+    _, _, counts, flags, action_masks = report
+    return {
+        "level": counts[layout.LEVEL],
+        "_level": flags[layout.FIRST_MASK],
+        "par": counts[layout.PAR],
+        "_par": flags[layout.FIRST_MASK + 1],
+        "turn": counts[layout.TURN],
+        "_turn": flags[layout.FIRST_MASK + 2],
+        "rejected": flags[layout.REJECTED],
+        "_rejected": flags[layout.FIRST_MASK + 3],
+        "is_success": flags[layout.SUCCESS],
+        "_is_success": flags[layout.FIRST_MASK + 4],
+        "action_mask": action_masks,
+        "_action_mask": flags[layout.FIRST_MASK + 5],
+    }
+
+
+def _info_of(report: Report, chosen: NDArray[np.bool_]) -> Info:
+    """The info of the chosen environments, with zeros and a false mask for the others."""
+    counts, flags = report.counts * chosen, report.flags & chosen
+    masks = report.action_masks * chosen[:, None]
+    return _info(report._replace(counts=counts, flags=flags, action_masks=masks))
+
+
+def _autoreset_mode(value: Any) -> AutoresetMode:
+    if isinstance(value, AutoresetMode):
+        return value
+    modes = {mode.value: mode for mode in AutoresetMode}
+    for name, mode in modes.items():
+        if str(value).lower().replace("_", "").replace("-", "") == name.lower():
+            return mode
+    raise ValueError(check.unknown("autoreset_mode", value, modes))
+
+
+def _checked_mask(mask: Any, count: int) -> NDArray[np.bool_]:
+    array = np.asarray(mask)
+    if array.dtype != np.bool_ or array.shape != (count,) or not array.any():
+        raise ValueError(f"reset_mask must be a bool array of shape ({count},) with a True in it")
+    return array

@@ -1,0 +1,1 @@
+"""The answer key: shortest crossings, tables, values and outcome chances."""

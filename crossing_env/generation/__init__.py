@@ -1,0 +1,1 @@
+"""Where levels come from: presets, splits, level numbers, and users' own lists."""

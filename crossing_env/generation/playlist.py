@@ -1,0 +1,99 @@
+"""Which levels an environment plays, and in what order."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from crossing_env import _validation as check
+from crossing_env.generation.presets import SPLITS, resolve_preset
+from crossing_env.generation.sources import (
+    FixedLevels,
+    GeneratedLevels,
+    LevelSource,
+    level_source,
+)
+from crossing_env.kernels.randomness import level_offset
+from crossing_env.levels import Level, load_levels
+
+CHANGEABLE = ("preset", "split", "start_level", "num_levels", "levels")
+
+
+@dataclass(frozen=True)
+class Playlist:
+    """A range of level numbers from one source."""
+
+    source: LevelSource
+    base_preset: str
+    split: str
+    start_level: int
+    num_levels: int | None
+    sequential: bool
+
+    def __post_init__(self) -> None:
+        last = self.source.last_number
+        start = check.integer("start_level", self.start_level, 0, last)
+        count = self.num_levels
+        if count is not None:
+            if check.integer("num_levels", count) == 0:
+                raise ValueError("num_levels cannot be 0: for unlimited levels use num_levels=None")
+            count = check.integer(f"num_levels from level {start}", count, 1, last - start + 1)
+        vars(self).update(start_level=start, num_levels=count)
+        if isinstance(self.source, GeneratedLevels):
+            self.source.check_variety(self.count)
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> "Playlist":
+        """The playlist for a full set of environment options."""
+        base, split = options["base_preset"], options["split"]
+        order = check.choice("level_order", options["level_order"], ("random", "sequential"))
+        source = _source(options["preset"], options["levels"], base, split)
+        start, count = options["start_level"], options["num_levels"]
+        return cls(source, base, split, start, count, order == "sequential")
+
+    def changed(self, changes: Mapping[str, Any]) -> "Playlist":
+        """The playlist after `set_levels(**changes)`.
+
+        What is not named stays, except that a range is not carried to or from a fixed list.
+        """
+        check.known_keys("set_levels argument", changes, CHANGEABLE)
+        split = check.choice("split", changes.get("split", self.split), SPLITS)
+        preset, levels = changes.get("preset"), changes.get("levels")
+        source, start, count = self.source, self.start_level, self.num_levels
+        back_to_preset = "levels" in changes and isinstance(source, FixedLevels)
+        if preset is not None or levels is not None or back_to_preset:
+            source = _source(preset, levels, self.base_preset, split)
+            if FixedLevels in (type(source), type(self.source)):
+                start, count = 0, None
+        elif isinstance(source, GeneratedLevels):
+            source = level_source(source.preset, split)
+        start, count = changes.get("start_level", start), changes.get("num_levels", count)
+        return Playlist(source, self.base_preset, split, start, count, self.sequential)
+
+    @property
+    def count(self) -> int:
+        """How many level numbers the range holds."""
+        return self.num_levels or self.source.last_number - self.start_level + 1
+
+    @property
+    def fixed_levels(self) -> tuple[Level, ...] | None:
+        """The whole list, or None for generated levels."""
+        return self.source.levels if isinstance(self.source, FixedLevels) else None
+
+    @property
+    def only_level(self) -> Level | None:
+        """The level, if the range holds exactly one."""
+        return self.source.solved(self.start_level)[0] if self.count == 1 else None
+
+    def number_for(self, key: int, draws: int) -> int:
+        """The level number of a single environment's next episode."""
+        if self.sequential:
+            return self.start_level + draws % self.count
+        return self.start_level + int(level_offset(key, draws, self.count - 1))
+
+
+def _source(preset: Any, levels: Any, base: str, split: str) -> LevelSource:
+    if levels is None:
+        return level_source(resolve_preset(base if preset is None else preset, base), split)
+    if preset is not None:
+        raise ValueError("give either preset or levels, not both")
+    return level_source(load_levels(levels), split)

@@ -1,0 +1,157 @@
+"""One step of a batch: move the players, begin the episodes that are due, and report."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossing_env.kernels import layout
+from crossing_env.kernels.compiler import indices, inlined, kernel, opaque
+from crossing_env.kernels.generator import MOST_ATTEMPTS, generate
+from crossing_env.kernels.memory import stack_rows, store_four_cells
+from crossing_env.kernels.layout import CRASHED, DRAW, RUNNING, TIMED_OUT, WON, Record, Records
+from crossing_env.kernels.observer import observe
+from crossing_env.kernels.randomness import level_offset, slipped
+from crossing_env.kernels.rules import moved, reward_for, status_at
+
+DONE, BAD_ACTION, NO_LEVEL = range(3)
+
+
+@inlined
+def _play(env: Record, lanes: Records, motions: Records, settings: Record, action: int) -> float:
+    if settings.slip > 0:
+        action = slipped(env.key, env.slips, settings.slip, action)  # type: ignore[assignment]
+        env.slips += env.status == RUNNING
+    turn, row, column = moved(env.header, env.turn, env.row, env.column, action)
+    status = status_at(env.header, lanes, motions, turn, row, column)
+    bonus = settings.bonuses[np.uint64(status)]
+    reward = reward_for(status, row - env.row, env.step_reward, env.row_reward, bonus)
+    env.rejected = turn == env.turn
+    env.turn, env.row, env.column = turn, row, column
+    env.steps += 1
+    env.episode_return += reward
+    env.status = status + TIMED_OUT * opaque((status == RUNNING) & (env.steps >= env.max_steps))
+    return reward
+
+
+@inlined
+def _next_number(env: Record, settings: Record, index: int, count: int) -> int:
+    if env.requested != DRAW:
+        return env.requested  # type: ignore[no-any-return]
+    if settings.sequential:
+        size = np.uint64(settings.last_offset) + np.uint64(1)
+        offset = np.int64(np.uint64(index + env.draws * count) % size)
+    else:
+        offset = level_offset(env.key, env.draws, settings.last_offset)
+    env.draws += 1
+    return settings.first_number + offset  # type: ignore[no-any-return]
+
+
+@inlined
+def _begin(env: Record, settings: Record) -> None:
+    goal_row = env.header.goal_row
+    usual_limit = settings.steps_per_row * goal_row
+    env.max_steps = min(settings.max_steps or usual_limit, settings.step_cap)
+    env.step_reward = -1 / usual_limit if math.isnan(settings.step) else settings.step
+    env.row_reward = settings.progress / goal_row
+    env.turn = env.steps = env.row = 0
+    env.column = env.header.start_column
+    env.episode_return = 0.0
+    env.status, env.requested = RUNNING, DRAW
+    env.rejected = env.due = False
+
+
+@inlined
+def _report(
+    env: Record,
+    index: int,
+    counts: NDArray[np.int64],
+    flags: NDArray[np.bool_],
+    action_masks: NDArray[np.int8],
+) -> None:
+    status, row, column = env.status, env.row, env.column
+    counts[layout.LEVEL, index] = env.number
+    counts[layout.PAR, index] = env.header.par
+    counts[layout.TURN, index] = env.turn
+    flags[layout.TERMINATED, index] = (status == WON) | (status == CRASHED)
+    flags[layout.TRUNCATED, index] = status == TIMED_OUT
+    flags[layout.REJECTED, index] = env.rejected
+    flags[layout.SUCCESS, index] = status == WON
+    allowed = (row < env.header.goal_row) + 2 * (row > 0)
+    allowed += 4 * (column > 0) + 8 * (column < env.header.width - 1)
+    store_four_cells(action_masks, 4 * np.int64(index), allowed)
+
+
+@kernel
+def advance(
+    first: int,
+    last: int,
+    actions: NDArray[np.int64],
+    settings_array: Records,
+    envs: Records,
+    lanes: Records,
+    motions: Records,
+    presets: Records,
+    patterns: Records,
+    pool_headers: Records,
+    pool_lanes: Records,
+    observations: NDArray[np.int8],
+    rewards: NDArray[np.float64],
+    counts: NDArray[np.int64],
+    flags: NDArray[np.bool_],
+    action_masks: NDArray[np.int8],
+) -> int:
+    """Advance environments first..last-1 and write all their outputs. No actions, no moves.
+
+    An environment whose episode is over ignores its action, and begins the next one.
+    Every share of a batch checks all the actions, so that a bad one stops each before any change.
+    """
+    all_bits = 0
+    for index in range(len(actions)):
+        all_bits |= actions[index]
+    if all_bits & ~3:
+        return BAD_ACTION
+
+    settings, due = settings_array[0], stack_rows()
+    # Blocks keep each environment in the cache between passes, and the list of due ones short.
+    for start in range(first, last, layout.MAX_ROWS):
+        stop, waiting = min(start + layout.MAX_ROWS, last), 0
+        for index in indices(start, stop):
+            env, due[waiting] = envs[index], index
+            if len(actions):
+                # A finished episode is played too, then replaced: that costs less than a branch.
+                waiting += env.status != RUNNING
+                rewards[index] = _play(env, lanes[index], motions, settings, actions[index] & 3)
+            else:
+                waiting += env.due
+                rewards[index] = 0.0
+
+        for entry in range(waiting):
+            index = np.uint64(due[entry])
+            env, level = envs[index], lanes[index]
+            env.number = _next_number(env, settings, due[entry], len(envs))
+            place = np.uint64(env.number - settings.pool_start)
+            if place < np.uint64(len(pool_headers)):
+                env.header = pool_headers[place]
+                for row in indices(0, pool_lanes.shape[1]):
+                    level[row] = pool_lanes[place, row]
+            else:
+                most: Record = np.int64(MOST_ATTEMPTS)
+                if not generate(env.header, level, presets[0], patterns, motions, env.number, most):
+                    return NO_LEVEL
+            _begin(env, settings)
+            rewards[index] = 0.0
+
+        for index in indices(start, stop):
+            _report(envs[index], index, counts, flags, action_masks)
+        observe(start, stop, settings_array, envs, lanes, motions, observations)
+
+    for mask in range(layout.FIRST_MASK, layout.FLAG_ROWS):
+        for index in indices(first, last):
+            flags[mask, index] = True
+    if settings.observation == layout.STATE:
+        for index in indices(first, last):
+            env, header = envs[index], envs[index].header
+            phase_row = env.turn % header.period * (header.goal_row + 1) + env.row
+            counts[layout.STATE_INDEX, index] = phase_row * header.width + env.column
+    return DONE

@@ -1,0 +1,117 @@
+"""Observations from bitboards."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossing_env.kernels.compiler import indices, inlined, kernel
+from crossing_env.kernels.layout import BOARD, LOCAL, LONGEST_PERIOD, Record, Records
+from crossing_env.kernels.memory import (
+    VIEW_LOOKAHEAD,
+    VIEW_RADIUS,
+    load_view,
+    store_four_cells,
+    store_view,
+)
+from crossing_env.kernels.rules import hazards, phase, rotated, whole_row
+from crossing_env.kernels.vectors import NARROW_WIDTH
+
+
+@inlined
+def write_cells(cells: NDArray[np.int8], start: int, bits: int, count: int) -> None:
+    """Write the lowest `count` bits as bytes from `cells[start]` on, and touch nothing else."""
+    if count < 4:
+        for bit in range(count):
+            cells[start + bit] = (bits >> bit) & 1
+        return
+    for group in range((count - 1) // 4):
+        store_four_cells(cells, start + 4 * group, bits >> 4 * group)
+    # The last store overlaps the one before, so that it ends exactly at the row's end.
+    store_four_cells(cells, start + count - 4, bits >> count - 4)
+
+
+@inlined
+def _write_default(cells: NDArray[np.int8], env: Record, lanes: Records, motions: Records) -> None:
+    """`_write_local` for the default view of a narrow board: all its rows and turns at once."""
+    width, lowest = env.header.width, env.row - VIEW_RADIUS
+    drop, pad = max(env.column - VIEW_RADIUS, 0), max(VIEW_RADIUS - env.column, 0)
+    on_board = (whole_row(width) >> drop) << pad
+    vehicles, shifts, shelter, rows = load_view(
+        lanes, motions, lowest, env.header.goal_row, env.turn
+    )
+    traffic = rotated(vehicles & (shelter - 1), shifts, width)
+    store_view(cells, (rows & on_board) ^ -1, ((traffic >> drop) << pad) & on_board)
+
+
+@inlined
+def _write_local(
+    cells: NDArray[np.int8],
+    env: Record,
+    lanes: Records,
+    motions: Records,
+    radius: int,
+    lookahead: int,
+) -> None:
+    side = 2 * radius + 1
+    width, goal_row, turn, lowest = (
+        env.header.width,
+        env.header.goal_row,
+        env.turn,
+        env.row - radius,
+    )
+    # A row is cut to the window by dropping columns on the left, or by padding there.
+    drop, pad = max(env.column - radius, 0), max(radius - env.column, 0)
+    on_board = (whole_row(width) >> drop) << pad
+    for line in range(side):
+        # The start and goal rows are empty, so they stand in for the rows beyond them.
+        row = min(max(lowest + line, 0), goal_row)
+        write_cells(cells, line * side, ~on_board if row == lowest + line else -1, side)
+        lane = lanes[np.uint64(row)]
+        vehicles, motion = hazards(lane), motions[lane.motion]
+        now = phase(motion, turn)
+        for ahead in range(lookahead + 1):
+            later = rotated(vehicles, motion.shifts[now + np.uint64(ahead)], width)
+            start = ((1 + ahead) * side + line) * side
+            write_cells(cells, start, ((later >> drop) << pad) & on_board, side)
+
+
+@inlined
+def _write_board(
+    cells: NDArray[np.int8], env: Record, lanes: Records, motions: Records, lookahead: int
+) -> None:
+    width, rows = env.header.width, env.header.goal_row + 1
+    for row in range(rows):
+        lane = lanes[row]
+        write_cells(cells, row * width, 1 << env.column if row == env.row else 0, width)
+        write_cells(cells, (rows + row) * width, -1 if lane.shelter else 0, width)
+        vehicles, motion = hazards(lane), motions[lane.motion]
+        now = phase(motion, env.turn)
+        for ahead in range(lookahead + 1):
+            later = rotated(vehicles, motion.shifts[now + np.uint64(ahead)], width)
+            write_cells(cells, ((2 + ahead) * rows + row) * width, later, width)
+
+
+@kernel
+def observe(
+    first: int,
+    last: int,
+    settings: Records,
+    envs: Records,
+    lanes: Records,
+    motions: Records,
+    observations: NDArray[np.int8],
+) -> None:
+    """Write the flat planes of environments first..last-1."""
+    kind, radius, lookahead = (
+        settings[0].observation,
+        settings[0].view_radius,
+        settings[0].lookahead,
+    )
+    default = kind == LOCAL and radius == VIEW_RADIUS and lookahead == VIEW_LOOKAHEAD
+    for index in indices(first, last):
+        cells, env = observations[index], envs[index]
+        if default and env.header.width <= NARROW_WIDTH and env.turn < LONGEST_PERIOD:
+            _write_default(cells, env, lanes[index], motions)
+        elif kind == LOCAL:
+            _write_local(cells, env, lanes[index], motions, radius, lookahead)
+        elif kind == BOARD:
+            _write_board(cells, env, lanes[index], motions, lookahead)

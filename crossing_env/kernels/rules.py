@@ -1,0 +1,77 @@
+"""The rules over bitboards. The batch, the solver and the tables all use this one form.
+
+They use arithmetic in place of branches: a crash is hard to predict, and a wrong guess costs the
+processor as much as the rest of the step.
+"""
+
+import numpy as np
+
+from crossing_env.kernels.compiler import inlined, opaque
+from crossing_env.kernels.layout import (
+    CRASHED,
+    LONGEST_PERIOD,
+    WON,
+    Record,
+    Records,
+)
+from crossing_env.model import DIRECTION_CHANGES
+
+_ROW_CHANGES, _COLUMN_CHANGES = np.array(list(DIRECTION_CHANGES.values())).T.copy()
+
+
+@inlined
+def whole_row(width: int) -> int:
+    """The bitboard of every column."""
+    return (1 << width) - 1
+
+
+@inlined
+def hazards(lane: Record) -> int:
+    """The lane's vehicles at turn 0, if they can hit the player."""
+    return lane.vehicles & opaque(lane.shelter - 1)  # type: ignore[no-any-return]
+
+
+@inlined
+def phase(motion: Record, turn: int) -> np.uint64:
+    """Where a turn is in the motion's table. Few games are long enough to need the division."""
+    return np.uint64(turn) if turn < LONGEST_PERIOD else np.uint64(turn) % np.uint64(motion.period)
+
+
+@inlined
+def rotated(vehicles: int, shift: int, width: int) -> int:
+    """The vehicles `shift` columns on. Bits beyond the width are left for the caller to mask."""
+    return (vehicles << shift) | (vehicles >> (width - shift))
+
+
+@inlined
+def traffic(lane: Record, motions: Records, turn: int, width: int) -> int:
+    """The cells of a row that are fatal after `turn`, unmasked as in `rotated`."""
+    motion = motions[lane.motion]
+    return rotated(hazards(lane), motion.shifts[phase(motion, turn)], width)
+
+
+@inlined
+def status_at(
+    header: Record, lanes: Records, motions: Records, turn: int, row: int, column: int
+) -> int:
+    """How the game stands for a player on this cell after `turn`."""
+    hit = (traffic(lanes[np.uint64(row)], motions, turn, header.width) >> column) & 1
+    return CRASHED * hit + WON * (row == header.goal_row)  # type: ignore[no-any-return]
+
+
+@inlined
+def moved(header: Record, turn: int, row: int, column: int, action: int) -> tuple[int, int, int]:
+    """The turn, row and column after an action. A move off the board changes none of them."""
+    up, right = _ROW_CHANGES[np.uint64(action)], _COLUMN_CHANGES[np.uint64(action)]
+    # Read as unsigned, -1 is beyond the far edge, so one comparison tests both edges.
+    allowed = opaque(
+        (np.uint64(row + up) <= np.uint64(header.goal_row))
+        & (np.uint64(column + right) < np.uint64(header.width))
+    )
+    return turn + allowed, row + up * allowed, column + right * allowed
+
+
+@inlined
+def reward_for(status: int, row_change: int, step: float, per_row: float, bonus: float) -> float:
+    """One step's reward, added up in the order of `Rewards.for_step` so that the floats agree."""
+    return step + row_change * opaque(status != CRASHED) * per_row + bonus

@@ -1,0 +1,155 @@
+"""A level as a table of states, and dynamic programming over it.
+
+`next_states[s, move]` and `rewards[s, move]` describe the move really made, after any slip. A won
+or crashed state leads to itself with reward 0.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossing_env.kernels.compiler import inlined, kernel
+from crossing_env.kernels.layout import RUNNING, Records
+from crossing_env.kernels.rules import moved, reward_for, status_at
+
+Floats = NDArray[np.float64]
+States = NDArray[np.uint32]
+Statuses = NDArray[np.int8]
+
+
+@kernel
+def fill_table(
+    headers: Records,
+    lanes: Records,
+    motions: Records,
+    step: float,
+    per_row: float,
+    bonuses: Floats,
+    statuses: Statuses,
+    next_states: States,
+    rewards: Floats,
+) -> None:
+    """Describe every state of the first level. `bonuses` holds the reward for each status."""
+    header, level = headers[0], lanes[0]
+    rows, width = header.goal_row + 1, header.width
+    for turn in range(header.period):
+        for row in range(rows):
+            for column in range(width):
+                state = (turn * rows + row) * width + column
+                statuses[state] = status_at(header, level, motions, turn, row, column)
+    for turn in range(header.period):
+        for row in range(rows):
+            for column in range(width):
+                state = (turn * rows + row) * width + column
+                for move in range(4):
+                    next_states[state, move], rewards[state, move] = state, 0.0
+                    if statuses[state] == RUNNING:
+                        new_turn, new_row, new_column = moved(header, turn, row, column, move)
+                        new_turn = 0 if new_turn == header.period else new_turn
+                        target = (new_turn * rows + new_row) * width + new_column
+                        next_states[state, move] = target
+                        status = statuses[target]
+                        rewards[state, move] = reward_for(
+                            status, new_row - row, step, per_row, bonuses[status]
+                        )
+
+
+@inlined
+def _best_value(
+    next_states: States, rewards: Floats, values: Floats, state: int, gamma: float, slip: float
+) -> float:
+    best, total = -np.inf, 0.0
+    for move in range(4):
+        value = rewards[state, move] + gamma * values[next_states[state, move]]
+        best, total = max(best, value), total + value
+    return (1 - slip) * best + slip * total / 4
+
+
+@kernel
+def sweep_values(
+    statuses: Statuses,
+    next_states: States,
+    rewards: Floats,
+    values: Floats,
+    gamma: float,
+    slip: float,
+    most_sweeps: int,
+) -> bool:
+    """Value iteration in place. Returns whether it settled, to within rounding.
+
+    Going backward through time carries each value round a whole period in one sweep.
+    """
+    for _ in range(most_sweeps):
+        change = largest = 0.0
+        for state in range(len(values) - 1, -1, -1):
+            if statuses[state] == RUNNING:
+                value = _best_value(next_states, rewards, values, state, gamma, slip)
+                change, largest = max(change, abs(value - values[state])), max(largest, abs(value))
+                values[state] = value
+        if change <= 1e-14 * largest:
+            return True
+    return False
+
+
+@kernel
+def best_within(
+    next_states: States, rewards: Floats, values: Floats, spare: Floats, slip: float, steps: int
+) -> None:
+    """Turn zeroed `values` into the best expected returns with `steps` steps left."""
+    for _ in range(steps):
+        change = 0.0
+        for state in range(len(values)):
+            spare[state] = _best_value(next_states, rewards, values, state, 1.0, slip)
+        for state in range(len(values)):
+            change = max(change, abs(spare[state] - values[state]))
+            values[state] = spare[state]
+        if change == 0:
+            return
+
+
+@kernel
+def spread_chances(
+    statuses: Statuses,
+    next_states: States,
+    rewards: Floats,
+    moves: Floats,
+    chances: Floats,
+    spare: Floats,
+    steps: int,
+) -> float:
+    """Carry the chance of each state `steps` steps on, in place. Returns the expected return.
+
+    `moves[s, move]` is the chance that the move is really made.
+    """
+    expected = 0.0
+    for _ in range(steps):
+        running = 0.0
+        for state in range(len(chances)):
+            spare[state] = 0.0 if statuses[state] == RUNNING else chances[state]
+        for state in range(len(chances)):
+            if chances[state] > 0 and statuses[state] == RUNNING:
+                running += chances[state]
+                for move in range(4):
+                    chance = chances[state] * moves[state, move]
+                    spare[next_states[state, move]] += chance
+                    expected += chance * rewards[state, move]
+        for state in range(len(chances)):
+            chances[state] = spare[state]
+        if running < 1e-30:
+            break
+    return expected
+
+
+@kernel
+def mark_reachable(
+    next_states: States, start: int, marks: NDArray[np.bool_], queue: States
+) -> None:
+    """Mark, in marks that start out false, the states that play from `start` can come to."""
+    marks[start], queue[0], found = True, start, 1
+    for index in range(len(queue)):
+        if index == found:
+            return
+        for move in range(4):
+            target = next_states[queue[index], move]
+            if not marks[target]:
+                marks[target], queue[found] = True, target
+                found += 1

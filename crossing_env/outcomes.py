@@ -1,0 +1,69 @@
+"""Exact evaluation of a policy that acts on observations, with no sampling."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossing_env.exact.table import LevelTable, Outcome
+from crossing_env.kernels.observer import observe
+from crossing_env.kernels.packing import pack_levels, place_players
+from crossing_env.levels import Level
+from crossing_env.observations import RgbEncoder, StateEncoder
+from crossing_env.options import Options
+
+_BYTES_AT_ONCE = 2**22
+
+
+def exact_outcome(level: Level, policy: Any, **options: Any) -> Outcome:
+    """A policy's true chances of win, crash and time-out on a level, and its expected return.
+
+    `policy` maps a batch of observations to (n, 4) action probabilities: a function, or an object
+    with `action_probabilities`. It is given `action_masks=` if it takes them. It must have no
+    memory. `options` are the environment's: observation, `rewards`, `slip` and `max_steps`.
+    Wrap an SB3 model in `crossing_agents.NetworkPolicy` first.
+
+    >>> level = Level.from_text("...\\nX.. +1\\n@..")
+    >>> exact_outcome(level, lambda observations: [[1, 0, 0, 0]] * len(observations)).win
+    1.0
+    """
+    ask: Callable[..., Any] = getattr(policy, "action_probabilities", policy)
+    if not callable(ask):
+        raise ValueError(
+            f"{type(policy).__name__} gives no action probabilities; "
+            "wrap an SB3 model in crossing_agents.NetworkPolicy"
+        )
+    declared = getattr(policy, "observation_options", {})
+    parsed = Options.parse({**declared, **options, "levels": [level]}, warn=False)
+    table = LevelTable(level, parsed.rewards, parsed.slip)
+    takes_masks = "action_masks" in inspect.signature(ask).parameters
+    probabilities = np.full((table.nS, 4), 0.25)
+    states = np.flatnonzero(table.reachable & ~table.terminal)
+    chunk = max(1, _BYTES_AT_ONCE // int(np.prod(parsed.encoder.space().shape or 1)))
+    for start in range(0, len(states), chunk):
+        some = states[start : start + chunk]
+        masks = {"action_masks": table.next_states[some] != some[:, None]} if takes_masks else {}
+        answer = np.asarray(ask(_observations(level, some, parsed), **masks))
+        if answer.shape != (len(some), 4):
+            raise ValueError(
+                f"the policy must give probabilities of shape ({len(some)}, 4) "
+                f"for {len(some)} observations, not {answer.shape}"
+            )
+        probabilities[some] = answer
+    return table.outcome(probabilities, parsed.max_steps)
+
+
+def _observations(level: Level, states: NDArray[np.intp], options: Options) -> NDArray[Any]:
+    encoder = options.encoder
+    if isinstance(encoder, StateEncoder):
+        return states.copy()
+    places = np.stack(np.unravel_index(states, level.state_shape), axis=1).tolist()
+    if isinstance(encoder, RgbEncoder):
+        return np.stack([encoder.encode(level, level.game_at(*at).snapshot()) for at in places])
+    packed, count = pack_levels([level], solve=False), len(states)
+    envs, lanes = place_players(packed, places), np.repeat(packed.lanes, count, axis=0)
+    cells = np.empty((count, int(np.prod(encoder.shape))), np.int8)
+    observe(0, count, options.kernel_settings(), envs, lanes, packed.motions.array, cells)
+    return cells.reshape(count, *encoder.shape)

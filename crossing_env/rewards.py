@@ -1,0 +1,61 @@
+"""Reward settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from crossing_env import _validation as check
+
+STEPS_PER_ROW = 8
+"""The default step limit, and the default cost of a step, are scaled by this times the goal row."""
+
+_LARGEST_REWARD = 1e12
+
+
+@dataclass(frozen=True)
+class Rewards:
+    """What each event is worth. The defaults are the `progress` scheme.
+
+    Every step gives `step`; None means -1 / (8 x goal_row). A move that the player survives adds
+    `progress` x its row change / goal_row. A win adds `win`, and a crash adds `crash`.
+    """
+
+    win: float = 1.0
+    crash: float = 0.0
+    step: float | None = None
+    progress: float = 1.0
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if value is not None or field.name != "step":
+                name = f"the {field.name} reward"
+                checked = check.number(name, value, -_LARGEST_REWARD, _LARGEST_REWARD)
+                object.__setattr__(self, field.name, checked)
+
+    def per_step(self, goal_row: int) -> float:
+        """What every step gives on a level with this goal row."""
+        return -1 / (STEPS_PER_ROW * goal_row) if self.step is None else self.step
+
+    def for_step(self, goal_row: int, row_change: int, status: str) -> float:
+        """The reward of a step that changed the player's row so, and left the game so."""
+        reward = self.per_step(goal_row)
+        if status == "lost":
+            return reward + self.crash
+        reward += row_change * (self.progress / goal_row)
+        return reward + self.win if status == "won" else reward
+
+
+RewardsLike = str | Mapping[str, Any] | Rewards
+
+_SCHEMES = {"progress": Rewards(), "sparse": Rewards(step=0.0, progress=0.0)}
+
+
+def parse_rewards(value: RewardsLike) -> Rewards:
+    """Rewards from a scheme's name, or from a mapping that overrides the `progress` scheme."""
+    if isinstance(value, Rewards):
+        return value
+    if isinstance(value, Mapping):
+        check.known_keys("reward", value, [field.name for field in fields(Rewards)])
+        return Rewards(**value)
+    return _SCHEMES[check.choice("rewards", value, _SCHEMES)]

@@ -1,0 +1,60 @@
+"""The attributes of Gymnasium's toy-text environments, for `obs_type="state"`."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossing_env.exact.table import LevelTable, Transitions
+from crossing_env.observations import StateEncoder
+from crossing_env.options import Options
+
+
+class ToyTextAttributes:
+    """What FrozenLake and Taxi offer. Each raises AttributeError under another `obs_type`."""
+
+    _setup: Options
+    _own_table: tuple[Options, LevelTable] | None = None
+
+    @property
+    def table(self) -> LevelTable:
+        """The level's table, under the environment's rewards and slip."""
+        options = self._setup
+        if not isinstance(options.encoder, StateEncoder):
+            raise AttributeError('a table of states needs obs_type="state"')
+        if self._own_table is None or self._own_table[0] is not options:
+            level = options.playlist.only_level
+            assert level is not None
+            self._own_table = options, LevelTable(level, options.rewards, options.slip)
+        return self._own_table[1]
+
+    @property
+    def P(self) -> Transitions:  # noqa: N802
+        """`P[state][action]` is a list of (probability, next state, reward, terminated)."""
+        return self.table.P
+
+    @property
+    def initial_state_distrib(self) -> NDArray[np.float64]:
+        """The chance of starting in each state."""
+        return self.table.initial_state_distrib
+
+    @property
+    def nS(self) -> int:  # noqa: N802
+        """The number of states."""
+        return self.table.nS
+
+    @property
+    def nA(self) -> int:  # noqa: N802
+        """The number of actions."""
+        return self.table.nA
+
+    @property
+    def state_shape(self) -> tuple[int, int, int]:
+        """(period, goal_row + 1, width): reshape a value table to this to lay it over the board."""
+        return self.table.state_shape
+
+    def encode(self, turn: int, row: int, column: int) -> int:
+        """The number of a state."""
+        return self.table.encode(turn, row, column)
+
+    def decode(self, state: int) -> tuple[int, int, int]:
+        """A state's (turn modulo the period, row, column)."""
+        return self.table.decode(state)
