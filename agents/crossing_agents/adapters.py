@@ -1,0 +1,170 @@
+"""Users' own functions and objects, as policies."""
+
+import copy
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossing_agents.policy import Actions, Policy, options_of, takes_masks
+from crossing_agents.scripted import PrivilegedPolicy
+from crossing_env import CrossingEnv
+from crossing_env import _validation as check
+from crossing_env.actions import checked_action
+from crossing_env.observations import OBSERVATION_OPTIONS
+
+Target = TypeVar("Target")
+
+
+def observes(**options: Any) -> Callable[[Target], Target]:
+    """Declare the observation options that a function, class or object must be given.
+
+    >>> @observes(view_radius=1, lookahead=1, flatten=False)
+    ... def careful(observation):
+    ...     return 2 if observation[2, 2, 1] else 0  # left if the cell ahead will be hit
+    """
+    check.known_keys("observation option", options, OBSERVATION_OPTIONS)
+
+    def declare(target: Target) -> Target:
+        target.observation_options = options  # type: ignore[attr-defined]
+        return target
+
+    return declare
+
+
+def planner(function: Target) -> Target:
+    """Mark a function that is handed a private copy of the environment, not an observation.
+
+    It may step the copy as it likes. The copy's slips are not those of the real game.
+
+    >>> @planner
+    ... def greedy(env):
+    ...     return int(env.q_values().argmax())
+    """
+    function.is_planner = True  # type: ignore[attr-defined]
+    return function
+
+
+class RowError(Exception):
+    """A policy failed on one row of a batch. The cause is chained."""
+
+    def __init__(self, row: int, cause: Exception) -> None:
+        super().__init__(f"{type(cause).__name__}: {cause}")
+        self.row = row
+
+
+def _each(function: Callable[[Any], Any], arguments: Any) -> Actions:
+    actions: list[int] = []
+    try:
+        actions.extend(checked_action(function(argument)) for argument in arguments)
+    except Exception as error:
+        raise RowError(len(actions), error) from error
+    return np.array(actions, np.int64)
+
+
+class FunctionPolicy(Policy):
+    """A function of one observation."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        super().__init__()
+        self._function = function
+        self.observation_options = getattr(function, "observation_options", {})
+
+    def act(self, observations: NDArray[Any]) -> Actions:
+        """An action for each observation in a batch."""
+        return _each(
+            self._function, observations.tolist() if observations.ndim == 1 else observations
+        )
+
+
+class PlannerPolicy(PrivilegedPolicy):
+    """A function of a private copy of the single environment."""
+
+    def __init__(self, function: Callable[[CrossingEnv], Any]) -> None:
+        super().__init__()
+        self._function = function
+        self.observation_options = getattr(function, "observation_options", {})
+
+    def bind(self, env: Any) -> None:
+        """Tell it the environment or batch that it will play."""
+        super().bind(env)
+        self._blank = CrossingEnv(**options_of(env))
+
+    def act(self, observations: NDArray[Any]) -> Actions:
+        """An action for each environment."""
+        return _each(self._plan, self._ask("get_state", len(observations)))
+
+    def _plan(self, state: Any) -> Any:
+        env = copy.deepcopy(self._blank)
+        env.set_state(replace(state, rng=(int(self.rng.integers(2**63)), 0, 0)))
+        return self._function(env)
+
+
+class ObjectPolicy(Policy):
+    """Anything with SB3's `predict`. Its own `seed` and `bind` are called, if it has them."""
+
+    memoryless = False
+
+    def __init__(self, inner: Any) -> None:
+        self._inner = inner
+        self.observation_options = getattr(inner, "observation_options", {})
+        self.privileged = hasattr(inner, "bind") or bool(getattr(inner, "privileged", False))
+        if hasattr(inner, "action_probabilities"):
+            self.action_probabilities = inner.action_probabilities
+        self._takes_masks = takes_masks(inner.predict)
+
+    def seed(self, seed: int | None) -> None:
+        """Restart its own randomness."""
+        if callable(getattr(self._inner, "seed", None)):
+            self._inner.seed(seed)
+
+    def bind(self, env: Any) -> None:
+        """Tell it the environment or batch that it will play."""
+        if hasattr(self._inner, "bind"):
+            self._inner.bind(env)
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+        action_masks: Any = None,
+    ) -> tuple[Actions, Any]:
+        """What the object predicts. It gets the masks if it takes them."""
+        masks = {"action_masks": action_masks} if self._takes_masks else {}
+        result = self._inner.predict(
+            observation,
+            state=state,
+            episode_start=episode_start,
+            deterministic=deterministic,
+            **masks,
+        )
+        if not isinstance(result, tuple) or len(result) != 2:
+            raise ValueError("predict must return a pair, (actions, state), as in SB3")
+        return result
+
+
+def as_policy(value: Any) -> Policy:
+    """A policy from an SB3 model, an object with `predict`, a class of such, or a function."""
+    if isinstance(value, type):
+        value = value()
+    if isinstance(value, Policy):
+        return value
+    if (
+        "stable_baselines3" in sys.modules
+    ):  # Otherwise it is no SB3 model, and torch stays unloaded.
+        from crossing_agents.network_policy import NetworkPolicy, is_sb3
+
+        if is_sb3(value):
+            return NetworkPolicy(value)
+    if hasattr(value, "predict"):
+        return ObjectPolicy(value)
+    if callable(value):
+        return (
+            PlannerPolicy(value) if getattr(value, "is_planner", False) else FunctionPolicy(value)
+        )
+    raise ValueError(f"{type(value).__name__} is no policy: it has no predict and is no function")

@@ -1,0 +1,125 @@
+"""From a policy's name to the policy."""
+
+import hashlib
+import importlib
+import importlib.util
+import os
+import re
+import sys
+import zipfile
+from functools import reduce
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from crossing_agents.adapters import as_policy
+from crossing_agents.blind import BlindPolicy
+from crossing_agents.lookahead import LookaheadPolicy
+from crossing_agents.policy import Policy
+from crossing_agents.saved import DESCRIPTION_FILE, load_saved
+from crossing_agents.scripted import ForwardPolicy, OraclePolicy, RandomPolicy
+from crossing_env import _validation as check
+from crossing_env._extras import require_extra
+from crossing_env.registration import short_name
+
+PRETRAINED_FOLDER = Path(__file__).parent / "pretrained"
+
+_SCRIPTED = {
+    "random": RandomPolicy,
+    "forward": ForwardPolicy,
+    "blind": BlindPolicy,
+    "oracle": OraclePolicy,
+}
+_KINDS = [*_SCRIPTED, "lookahead-K", "ppo", "a run folder", "module:name", "file.py:name"]
+
+
+def load_policy(name: Any, env: str | None = None, *, allow_pickle: bool = False) -> Policy:
+    """The policy for a name, or for an SB3 model, an object with `predict` or a function.
+
+    Names are `random`, `forward`, `blind`, `lookahead-K`, `oracle`, `ppo`, a run folder,
+    `module:name` and `file.py:name`. `ppo` is the pretrained agent for the preset `env`. A bare SB3
+    zip must be unpickled, which can run any code, so it loads only with `allow_pickle`.
+    """
+    if not isinstance(name, str | os.PathLike):
+        return as_policy(name)
+    text = os.fspath(name)
+    word = text.strip().lower() if isinstance(name, str) else ""
+    if word in _SCRIPTED:
+        return _SCRIPTED[word]()
+    if depth := re.fullmatch("lookahead-([0-9]{1,9})", word):
+        return LookaheadPolicy(int(depth[1]))
+    if word == "ppo":
+        return _pretrained(env)
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 - this one never raises
+    if text and path.is_dir():
+        if not (path / DESCRIPTION_FILE).exists():
+            raise ValueError(f"{path} holds no trained policy: it has no {DESCRIPTION_FILE}")
+        return load_saved(path)
+    if path.is_file() and path.name == DESCRIPTION_FILE:
+        return load_saved(path.parent)
+    if path.is_file() and path.suffix == ".zip":
+        return _unpickled(path, allow_pickle)
+    source, _, attribute = text.rpartition(":")
+    if source and all(part.isidentifier() for part in attribute.split(".")):
+        return as_policy(_imported(source, attribute))
+    if path.suffix == ".py":
+        raise ValueError(f"name the policy inside the file too, as in {text}:my_policy")
+    raise ValueError(check.unknown("policy", text, _KINDS))
+
+
+def _pretrained(env: str | None) -> Policy:
+    presets = sorted(path.parent.name for path in PRETRAINED_FOLDER.glob(f"*/{DESCRIPTION_FILE}"))
+    if env is None:
+        raise ValueError(f"say which pretrained agent to load, with env= {', '.join(presets)}")
+    # Every agent sees a local window, so Medium's can play the levels that have none of their own.
+    preset = short_name(env)
+    return load_saved(PRETRAINED_FOLDER / (preset if preset in presets else "medium"))
+
+
+def _unpickled(path: Path, allowed: bool) -> Policy:
+    if not allowed:
+        raise ValueError(
+            f"{path} is a bare SB3 zip, and loading one can run any code in it. Give its run "
+            "folder instead, or pass --allow-pickle (allow_pickle=True) if you trust it"
+        )
+    require_extra("train", "an SB3 model")
+    from stable_baselines3.common.save_util import load_from_zip_file
+
+    try:
+        data: Any
+        data, parameters, _ = load_from_zip_file(path, device="cpu")
+        spaces = data["observation_space"], data["action_space"]
+        network = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
+        network.load_state_dict(parameters["policy"])
+    except (KeyError, RuntimeError, TypeError, ValueError, zipfile.BadZipFile) as error:
+        raise ValueError(f"{path} is not a whole SB3 model: {error}") from None
+    return as_policy(network)
+
+
+def _imported(source: str, attribute: str) -> Any:
+    is_file = source.endswith(".py")
+    path = Path(source).expanduser().resolve()
+    if is_file and not path.is_file():
+        raise ValueError(f"there is no file {source}")
+    for folder in (Path.cwd(), *([path.parent] if is_file else [])):
+        if str(folder) not in sys.path:
+            sys.path.insert(0, str(folder))
+    try:
+        module = _run_file(path) if is_file else importlib.import_module(source)
+    except Exception as error:
+        raise ValueError(f"cannot import {source}: {type(error).__name__}: {error}") from error
+    try:
+        return reduce(getattr, attribute.split("."), module)
+    except AttributeError:
+        raise ValueError(f"{source} has nothing named {attribute!r}") from None
+
+
+def _run_file(path: Path) -> ModuleType:
+    # A name of its own, so that a user's random.py or policy.py replaces no other module.
+    name = f"{path.stem}_{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None
+    assert spec.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,107 @@
+"""An SB3 model or network as a policy, with its action probabilities and its critic."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.policies import BasePolicy
+
+from crossing_agents.policy import Actions, Policy, observation_part, options_of, takes_masks
+
+
+def is_sb3(value: Any) -> bool:
+    """Whether this is an SB3 model or one of its policy networks."""
+    return isinstance(value, BaseAlgorithm | BasePolicy)
+
+
+class NetworkPolicy(Policy):
+    """Wraps an SB3 model, or its `policy`. It takes masks if the network does.
+
+    `observation_options` default to those of the environment that the model was built on.
+    `action_probabilities` are those of greedy play unless `stochastic`.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        observation_options: Mapping[str, Any] | None = None,
+        *,
+        stochastic: bool = False,
+    ) -> None:
+        if not is_sb3(model):
+            raise ValueError(f"expected an SB3 model or policy, not {type(model).__name__}")
+        self.network: Any = model.policy if isinstance(model, BaseAlgorithm) else model
+        """SB3's policy network."""
+        self.stochastic = stochastic
+        self.gamma: float | None = getattr(model, "gamma", None)
+        """The discount that its critic was trained with, where known."""
+        self.memoryless = not hasattr(self.network, "lstm_actor")
+        self._takes_masks = takes_masks(self.network.predict)
+        if observation_options is None:
+            observation_options = getattr(model, "observation_options", None)
+        if observation_options is None and getattr(model, "env", None) is not None:
+            with suppress(AttributeError):
+                observation_options = observation_part(options_of(model.env))
+        self.observation_options = observation_options or {}
+        super().__init__()
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+        action_masks: Any = None,
+    ) -> tuple[Actions, Any]:
+        """The network's actions, as in SB3. A Q-network is always greedy."""
+        self._check_shape(np.shape(observation))
+        masks = {"action_masks": action_masks} if self._takes_masks else {}
+        # Sampling draws on this policy's own seed, and leaves torch's generator as it was.
+        with torch.random.fork_rng(devices=[], enabled=not deterministic):
+            if not deterministic:
+                torch.default_generator.manual_seed(int(self.rng.integers(2**63)))
+            actions, state = self.network.predict(
+                observation, state, episode_start, deterministic, **masks
+            )
+        return actions, state
+
+    def action_probabilities(
+        self, observations: NDArray[Any], action_masks: Any = None
+    ) -> NDArray[np.float64]:
+        """The chance of each action, with shape (n, 4)."""
+        if not self.memoryless:
+            raise ValueError("a recurrent network's actions do not follow from one observation")
+        if not (self.stochastic and hasattr(self.network, "get_distribution")):
+            greedy, _ = self.predict(observations, deterministic=True, action_masks=action_masks)
+            return np.eye(4)[greedy]
+        masks = {"action_masks": action_masks} if self._takes_masks else {}
+        with torch.no_grad():
+            chances = self.network.get_distribution(self._tensor(observations), **masks)
+        return np.array(chances.distribution.probs.cpu().numpy(), np.float64)
+
+    def values(self, observations: NDArray[Any]) -> NDArray[np.float64]:
+        """The critic's value of each observation; for a Q-network, its best action's."""
+        with torch.no_grad():
+            if hasattr(self.network, "q_net"):
+                values = self.network.q_net(self._tensor(observations)).max(dim=1).values
+            else:
+                values = self.network.predict_values(self._tensor(observations))
+        return np.array(values.cpu().numpy(), np.float64).ravel()
+
+    def _tensor(self, observations: NDArray[Any]) -> Any:
+        self.network.set_training_mode(False)
+        return self.network.obs_to_tensor(observations)[0]
+
+    def _check_shape(self, shape: tuple[int, ...]) -> None:
+        wanted = self.network.observation_space.shape
+        # SB3 keeps images with their channels first, and takes them either way round.
+        accepted = (wanted, (*wanted[1:], *wanted[:1]))
+        if shape not in accepted and shape[1:] not in accepted:
+            raise ValueError(
+                f"the network takes observations of shape {wanted}, but was given {shape}: "
+                f"check the board's size and the observation options {self.observation_options}"
+            )

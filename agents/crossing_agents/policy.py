@@ -1,0 +1,98 @@
+"""What every policy offers."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from crossing_env.observations import OBSERVATION_OPTIONS
+
+Actions = NDArray[np.int64]
+
+
+class Policy:
+    """The base of every policy here. A subclass writes `act`, for a batch of observations."""
+
+    observation_options: Mapping[str, Any] = {}
+    """The environment options that it must be given. Where it is silent, any will do."""
+
+    privileged = False
+    """Whether it reads more than its observation."""
+
+    memoryless = True
+    """Whether each row of a batch is decided alone, with nothing carried between calls."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        self.seed(seed)
+
+    def seed(self, seed: int | None) -> None:
+        """Restart its own randomness."""
+        self.rng = np.random.default_rng(seed)
+
+    def bind(self, env: Any) -> None:
+        """Tell it the environment or batch that it will play. Raises ValueError if it cannot."""
+
+    def act(self, observations: NDArray[Any]) -> Actions:
+        """An action for each observation in a batch."""
+        raise NotImplementedError
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+    ) -> tuple[Actions, Any]:
+        """(action, state) for one observation, or (actions, state) for a batch, as in SB3."""
+        observations, single = as_batch(observation)
+        actions = self.act(observations)
+        return (actions.reshape(()) if single else actions), None
+
+
+def as_batch(observation: Any) -> tuple[NDArray[Any], bool]:
+    """The observation with a batch axis, and whether it came without one."""
+    array = np.asarray(observation)
+    # One axis of wide integers is a batch of `state` numbers; of anything else, flat planes.
+    states = array.dtype.kind in "iu" and array.dtype.itemsize > 1
+    single = array.ndim in (0, 3) or (array.ndim == 1 and not states)
+    return (array[None] if single else array), single
+
+
+def sample(probabilities: NDArray[Any], rng: np.random.Generator) -> Actions:
+    """An action drawn from each row of (n, 4) weights."""
+    totals = np.cumsum(probabilities, axis=1)
+    draws = rng.random((len(totals), 1)) * totals[:, -1:]
+    return np.minimum((draws >= totals).sum(axis=1), 3).astype(np.int64)
+
+
+def takes_masks(function: Callable[..., Any]) -> bool:
+    """Whether a function has an `action_masks` parameter."""
+    try:
+        return "action_masks" in inspect.signature(function).parameters
+    except (TypeError, ValueError):
+        return False
+
+
+def ask(env: Any, method: str) -> Any:
+    """A method's result for each environment in a single one, or in any kind of batch."""
+    if isinstance(env, gymnasium.Env):
+        return [getattr(env.unwrapped, method)()]
+    batch = getattr(env, "unwrapped", env)
+    if hasattr(type(batch), method):
+        return getattr(batch, method)()
+    return batch.call(method) if hasattr(batch, "call") else batch.env_method(method)
+
+
+def options_of(env: Any) -> dict[str, Any]:
+    """The options of a single environment, or of any kind of batch."""
+    inner = getattr(env, "unwrapped", env)
+    options = inner.options if hasattr(type(inner), "options") else inner.get_attr("options")[0]
+    return dict(options)
+
+
+def observation_part(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The observation options among an environment's."""
+    return {name: options[name] for name in OBSERVATION_OPTIONS if name in options}

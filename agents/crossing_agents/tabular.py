@@ -1,0 +1,150 @@
+"""Value iteration, Q-learning and SARSA, written to be read. They need `obs_type="state"`."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from crossing_agents.policy import Actions, Policy, options_of
+from crossing_env import CrossingEnv, Level
+from crossing_env.observations.state import state_count
+
+
+class TabularPolicy(Policy):
+    """Acts greedily on a table of action values. It records its level and refuses any other."""
+
+    def __init__(self, level: Level, q: ArrayLike) -> None:
+        super().__init__()
+        self.level = level
+        self.q = np.array(q, np.float64)
+        """The action values, with shape (states, 4)."""
+        self.observation_options = {"obs_type": "state"}
+        if self.q.shape != (state_count(level), 4):
+            raise ValueError(f"q must have shape ({state_count(level)}, 4), not {self.q.shape}")
+
+    def bind(self, env: Any) -> None:
+        """Refuse an environment that does not play this policy's level."""
+        options = options_of(env)
+        if options["obs_type"] != "state":
+            raise ValueError('a tabular policy needs obs_type="state"')
+        self.check_level(CrossingEnv(**options).table.level)
+
+    def check_level(self, level: Level) -> None:
+        """Raise ValueError unless this is the level that the table was learned on."""
+        if level != self.level:
+            raise ValueError("this tabular policy was learned on another level")
+
+    def act(self, observations: NDArray[Any]) -> Actions:
+        """An action for each state number in a batch."""
+        states = np.asarray(observations)
+        if states.ndim != 1 or states.min() < 0 or states.max() >= len(self.q):
+            raise ValueError(f"a tabular policy needs state numbers from 0 to {len(self.q) - 1}")
+        return np.argmax(self.q[states], axis=1).astype(np.int64)
+
+    def action_probabilities(self, observations: NDArray[Any]) -> NDArray[np.float64]:
+        """The chance of each action, with shape (n, 4)."""
+        return np.eye(4)[self.act(observations)]
+
+
+def value_iteration(
+    env: gymnasium.Env[Any, Any],
+    gamma: float = 0.95,
+    tolerance: float = 1e-12,
+    sweeps: int = 10_000,
+) -> TabularPolicy:
+    """Plan with the model `P`: back every state up until no value changes.
+
+    >>> env = gymnasium.make("crossing_env:Crossing/Tabular-v0")
+    >>> policy = value_iteration(env)
+    >>> bool(np.allclose(policy.q, env.unwrapped.table.q_values(0.95)))
+    True
+    """
+    table = _table_of(env)
+    q = [[0.0] * table.nA for _ in range(table.nS)]
+    values = [0.0] * table.nS
+    for _ in range(sweeps):
+        largest_change = 0.0
+        for state, by_action in table.P.items():
+            for action, outcomes in by_action.items():
+                q[state][action] = sum(
+                    chance * (reward + (0 if terminated else gamma * values[next_state]))
+                    for chance, next_state, reward, terminated in outcomes
+                )
+            largest_change = max(largest_change, abs(max(q[state]) - values[state]))
+            values[state] = max(q[state])
+        if largest_change <= tolerance:
+            return TabularPolicy(table.level, q)
+    raise ValueError(f"values did not settle in {sweeps:,} sweeps: try a lower gamma")
+
+
+def q_learning(
+    env: gymnasium.Env[Any, Any],
+    episodes: int = 3000,
+    *,
+    gamma: float = 0.95,
+    learning_rate: float = 0.5,
+    epsilon: float = 0.1,
+    initial_value: float = 1.0,
+    seed: int = 0,
+) -> TabularPolicy:
+    """Learn off-policy: move each value toward the reward plus the *best* next value.
+
+    An `initial_value` above the true values makes it try every move.
+    """
+    table, rng = _table_of(env), np.random.default_rng(seed)
+    q = np.full((table.nS, table.nA), initial_value, np.float64)
+    for episode in range(episodes):
+        state, _ = env.reset(seed=seed if episode == 0 else None)
+        terminated = truncated = False
+        while not (terminated or truncated):
+            action = _epsilon_greedy(q[state], epsilon, rng)
+            next_state, reward, terminated, truncated, _ = env.step(action)
+            # A time-out is no ending of the game, so its next state still counts.
+            target = float(reward) + (0 if terminated else gamma * q[next_state].max())
+            q[state, action] += learning_rate * (target - q[state, action])
+            state = next_state
+    return TabularPolicy(table.level, q)
+
+
+def sarsa(
+    env: gymnasium.Env[Any, Any],
+    episodes: int = 3000,
+    *,
+    gamma: float = 0.95,
+    learning_rate: float = 0.2,
+    epsilon: float = 0.1,
+    initial_value: float = 1.0,
+    seed: int = 0,
+) -> TabularPolicy:
+    """Learn on-policy: move each value toward the reward plus that of the move *really* made next.
+
+    It learns the worth of its own exploring, so `epsilon` falls to 0 over the episodes.
+    """
+    table, rng = _table_of(env), np.random.default_rng(seed)
+    q = np.full((table.nS, table.nA), initial_value, np.float64)
+    for episode in range(episodes):
+        exploring = epsilon * (1 - episode / episodes)
+        state, _ = env.reset(seed=seed if episode == 0 else None)
+        action = _epsilon_greedy(q[state], exploring, rng)
+        terminated = truncated = False
+        while not (terminated or truncated):
+            next_state, reward, terminated, truncated, _ = env.step(action)
+            next_action = _epsilon_greedy(q[next_state], exploring, rng)
+            target = float(reward) + (0 if terminated else gamma * q[next_state, next_action])
+            q[state, action] += learning_rate * (target - q[state, action])
+            state, action = next_state, next_action
+    return TabularPolicy(table.level, q)
+
+
+def _epsilon_greedy(values: NDArray[np.float64], epsilon: float, rng: np.random.Generator) -> int:
+    choices = (
+        range(len(values)) if rng.random() < epsilon else np.flatnonzero(values == values.max())
+    )
+    return int(choices[int(rng.random() * len(choices))])
+
+
+def _table_of(env: Any) -> Any:
+    if not hasattr(env.unwrapped, "table"):
+        raise ValueError('tabular learning needs one level and obs_type="state"')
+    return env.unwrapped.table
