@@ -15,10 +15,9 @@ from crossing_env.kernels.randomness import slipped
 from crossing_env.levels import Level
 from crossing_env.model import Game, TurnResult
 from crossing_env.options import Options
-from crossing_env.views.renderer import RENDER_FPS, RENDER_MODES
 from crossing_env.state import NoEpisodeError, ResetNeededError, State, checked_state, seed_key
 from crossing_env.toy_text import ToyTextAttributes
-from crossing_env.views.renderer import Renderer
+from crossing_env.views.renderer import RENDER_FPS, RENDER_MODES, Renderer
 from crossing_env.views.scene import Scene
 
 

@@ -30,6 +30,7 @@ _SCRIPTED = {
     "blind": BlindPolicy,
     "oracle": OraclePolicy,
 }
+_IMPORT = re.compile(r"(.+):([^\W\d][\w.]*)")
 _KINDS = [*_SCRIPTED, "lookahead-K", "ppo", "a run folder", "module:name", "file.py:name"]
 
 
@@ -59,9 +60,8 @@ def load_policy(name: Any, env: str | None = None, *, allow_pickle: bool = False
         return load_saved(path.parent)
     if path.is_file() and path.suffix == ".zip":
         return _unpickled(path, allow_pickle)
-    source, _, attribute = text.rpartition(":")
-    if source and all(part.isidentifier() for part in attribute.split(".")):
-        return as_policy(_imported(source, attribute))
+    if _IMPORT.fullmatch(text):
+        return as_policy(imported(text))
     if path.suffix == ".py":
         raise ValueError(f"name the policy inside the file too, as in {text}:my_policy")
     raise ValueError(check.unknown("policy", text, _KINDS))
@@ -96,7 +96,11 @@ def _unpickled(path: Path, allowed: bool) -> Policy:
     return as_policy(network)
 
 
-def _imported(source: str, attribute: str) -> Any:
+def imported(name: str) -> Any:
+    """The object for `module:name` or `file.py:name`. The current folder is importable."""
+    if not (parts := _IMPORT.fullmatch(name)):
+        raise ValueError(f"expected module:name or file.py:name, not {name!r}")
+    source, attribute = parts.groups()
     is_file = source.endswith(".py")
     path = Path(source).expanduser().resolve()
     if is_file and not path.is_file():

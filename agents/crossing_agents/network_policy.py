@@ -37,16 +37,19 @@ class NetworkPolicy(Policy):
         self.network: Any = model.policy if isinstance(model, BaseAlgorithm) else model
         """SB3's policy network."""
         self.stochastic = stochastic
-        self.gamma: float | None = getattr(model, "gamma", None)
-        """The discount that its critic was trained with, where known."""
         self.memoryless = not hasattr(self.network, "lstm_actor")
         self._takes_masks = takes_masks(self.network.predict)
         if observation_options is None:
             observation_options = getattr(model, "observation_options", None)
-        if observation_options is None and getattr(model, "env", None) is not None:
-            with suppress(AttributeError):
-                observation_options = observation_part(options_of(model.env))
-        self.observation_options = observation_options or {}
+        known: dict[str, Any] = {}
+        with suppress(AttributeError):  # A loaded model has no environment.
+            known = options_of(model.env)
+        self.observation_options = observation_options or observation_part(known)
+        self.trained_on: Mapping[str, Any] = {
+            "options": known,
+            "gamma": getattr(model, "gamma", None),
+        }
+        """The environment `options` and the `gamma` that it learned with, where known."""
         super().__init__()
 
     def predict(

@@ -92,6 +92,14 @@ def optimal_actions(level: Level, place: Place, slip: float) -> NDArray[np.bool_
     return near_best(values_at(q_table(level, Rewards(), slip, 1.0), place))
 
 
+def optimal_table(level: Level, slip: float) -> NDArray[np.bool_]:
+    """The optimal moves in every state, with shape (states, 4)."""
+    # Without slip, a win worth more than any crossing has steps makes the shortest crossing best.
+    rewards = Rewards() if slip else Rewards(step=-1.0, win=1e8, progress=0.0)
+    values = LevelTable(level, rewards, slip).q_values()
+    return near_best(values) if slip else near_best(values) & (values > 0)
+
+
 class TablesInPlay:
     """Holds the tables of a batch's current levels, which together may exceed the shared cache."""
 

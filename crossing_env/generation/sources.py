@@ -39,8 +39,8 @@ class GeneratedLevels:
             raise ValueError(
                 f"this preset yields {'too few winnable levels' if made else 'no winnable level'} "
                 f"for the {split} split ({made} in {spent:,} tries). A level must be winnable "
-                f"within {generator.MOST_PAR_PER_ROW} x goal_row steps, but not by walking straight "
-                f"up; change the traffic or the size of {preset}"
+                f"within {generator.MOST_PAR_PER_ROW} x goal_row steps, but not by walking "
+                f"straight up; change the traffic or the size of {preset}"
             )
         self._attempts_per_level = spent / made
 
@@ -87,7 +87,10 @@ class GeneratedLevels:
         return packed, made, spent
 
 
-generated_levels = lru_cache(maxsize=32)(GeneratedLevels)
+@lru_cache(maxsize=32)
+def generated_levels(preset: Preset, split: str) -> GeneratedLevels:
+    """The shared source for a preset and split."""
+    return GeneratedLevels(preset, split)
 
 
 class FixedLevels:

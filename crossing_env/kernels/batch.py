@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from crossing_env.kernels import layout
 from crossing_env.kernels.compiler import indices, inlined, kernel, opaque
 from crossing_env.kernels.generator import MOST_ATTEMPTS, generate
-from crossing_env.kernels.memory import stack_rows, store_four_cells
 from crossing_env.kernels.layout import CRASHED, DRAW, RUNNING, TIMED_OUT, WON, Record, Records
+from crossing_env.kernels.memory import stack_rows, store_four_cells
 from crossing_env.kernels.observer import observe
 from crossing_env.kernels.randomness import level_offset, slipped
 from crossing_env.kernels.rules import moved, reward_for, status_at

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossing_env.kernels.compiler import indices, inlined, kernel, opaque
-from crossing_env.kernels.vectors import NARROW_ROWS, NARROW_WIDTH
 from crossing_env.kernels.layout import MAX_PATTERNS, NO_LANE, Record, Records
 from crossing_env.kernels.randomness import STRIDE, halves, mix, take
 from crossing_env.kernels.rules import rotated, whole_row
 from crossing_env.kernels.solver import narrow_par, par_within
+from crossing_env.kernels.vectors import NARROW_ROWS, NARROW_WIDTH
 
 TRAIN, VALIDATION, TEST = range(3)
 MOST_PAR_PER_ROW = 4

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from crossing_env.kernels.compiler import indices, inlined, kernel
 from crossing_env.kernels.layout import NO_CROSSING, RUNNING, Record, Records
 from crossing_env.kernels.memory import stack_rows
-from crossing_env.kernels.vectors import any_bit, rows_beside, with_row, zeros
 from crossing_env.kernels.rules import hazards, moved, rotated, status_at, traffic, whole_row
+from crossing_env.kernels.vectors import any_bit, rows_beside, with_row, zeros
 
 UNLIMITED = 2**62
 

@@ -54,13 +54,16 @@ def place_of(scene: Scene) -> moves.Place:
 
 
 def mark_move(
-    image: Image.Image, scene: Scene, theme: Theme, cell: int, action: int, color: str
+    image: Image.Image, scene: Scene, theme: Theme, cell: int, action: int, *, blunder: bool
 ) -> None:
-    """Draw an arrow from the player along an action."""
+    """Draw an arrow from the player along an action. A blunder's is crossed out."""
     _, row, column = place_of(scene)
     up, right = DIRECTION_CHANGES[DIRECTIONS[action]]
     where = centre(scene, cell, row + 0.85 * up, column + 0.85 * right)
-    sprites.stamp(image, sprites.arrow(theme, cell, action, color, 1.2), *where)
+    color = theme.bad if blunder else theme.good
+    sprites.stamp(image, sprites.arrow(theme, cell * 5 // 4, action, color, 1.2), *where)
+    if blunder:
+        sprites.stamp(image, sprites.cross(theme, cell), *where)
 
 
 def _dim_outside_view(

@@ -114,6 +114,16 @@ def arrow(theme: Theme, cell: int, action: int, color: str, size: float = 1.0) -
     return tile.image().rotate(_TURNS[action])
 
 
+@lru_cache(maxsize=16)
+def cross(theme: Theme, cell: int) -> Image.Image:
+    """A small cross, so that a wrong move does not differ from a right one by colour alone."""
+    tile = Tile(cell)
+    for color, width in ((theme.dark, 0.15), (theme.light, 0.08)):
+        tile.line([(0.37, 0.37), (0.63, 0.63)], width, color)
+        tile.line([(0.37, 0.63), (0.63, 0.37)], width, color)
+    return tile.image()
+
+
 @lru_cache(maxsize=64)
 def ring(cell: int, color: str, width: float) -> Image.Image:
     """A rounded outline of a cell."""

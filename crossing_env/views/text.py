@@ -40,7 +40,7 @@ class TextStyle:
 
 
 def scene_lines(scene: Scene, theme: Theme, style: TextStyle) -> list[str]:
-    """The goal row first, two characters a cell, each lane's next speeds beside it; then the score."""
+    """The rows from the goal down, with each lane's next speeds beside it; then the score."""
     level, result, marks = scene.level, scene.result, _UNICODE if style.unicode else _ASCII
     kinds, notes = row_kinds(level), [""] * (level.goal_row + 1)
     grounds = {"road": theme.road, "rail": theme.road, "shelter": theme.ballast}

@@ -56,7 +56,7 @@ class Window:
         pygame.display.flip()
 
     def events(self, wait_seconds: float = 0.0) -> list[str]:
-        """What has happened: each pressed key's name, `quit`, or `redraw`. A held key counts once."""
+        """Each event, as a pressed key's name, `quit` or `redraw`. A held key counts once."""
         pygame, names = self._pygame, []
         first = [pygame.event.wait(max(1, round(wait_seconds * 1000)))] if wait_seconds else []
         for event in (*first, *pygame.event.get()):

@@ -15,10 +15,7 @@ from crossing_env.observations import OBSERVATION_OPTIONS
 
 
 class SavedNetwork(NetworkPolicy):
-    """A network with the description that `policy.json` holds.
-
-    `trained_on` says which levels, rewards and slip it learned from, for diagnostics.
-    """
+    """A network with the description that `policy.json` holds."""
 
     def __init__(
         self,
@@ -30,7 +27,7 @@ class SavedNetwork(NetworkPolicy):
     ) -> None:
         super().__init__(network, observation)
         space = self.network.observation_space
-        self.trained_on, self.gamma = trained_on, trained_on.get("gamma")
+        self.trained_on = trained_on
         self.description = {
             "algorithm": algorithm,
             "network": dict(blueprint),

@@ -1,0 +1,89 @@
+"""Gymnasium's checker, and running every check without stopping at the first fault."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from functools import partial
+
+from gymnasium.utils.env_checker import check_env
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
+
+from crossing_env.checks import contracts
+from crossing_env.checks.trajectories import MakeEnv
+
+Check = Callable[[MakeEnv], None]
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """One check's name, and what it found wrong, if anything."""
+
+    name: str
+    fault: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        """Whether it found nothing wrong."""
+        return self.fault is None
+
+
+@contextmanager
+def strictly() -> Iterator[None]:
+    """Turn warnings into AssertionErrors, and hide the boards that `human` rendering prints."""
+    with warnings.catch_warnings(), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        warnings.simplefilter("error")
+        # These two describe what the user chose to check, and are no faults.
+        warnings.filterwarnings("ignore", "(?s).*different from the unwrapped version")
+        warnings.filterwarnings("ignore", "some levels cannot be won")
+        try:
+            yield
+        except Warning as warning:
+            raise AssertionError(f"it warned: {warning}") from warning
+
+
+def check_gymnasium(make_env: MakeEnv) -> None:
+    """Gymnasium's `check_env`, with any warning counted as a fault."""
+    with closing(make_env()) as env, strictly():
+        while isinstance(env, OrderEnforcing | PassiveEnvChecker):
+            env = env.env
+        check_env(env)
+
+
+def run_checks(
+    make_env: MakeEnv,
+    make_batch: contracts.MakeBatch | None = None,
+    *,
+    extra: Iterable[Check] = (),
+) -> list[CheckResult]:
+    """Every check's result. With `make_batch`, a batch is held against the single environment.
+
+    `extra` adds checks, such as `crossing_training.check_sb3`.
+    """
+    own = (
+        contracts.check_determinism,
+        contracts.check_copies,
+        contracts.check_fresh_arrays,
+        contracts.check_masks,
+    )
+    checks = [
+        (getattr(check, "__name__", "extra"), check) for check in (check_gymnasium, *extra, *own)
+    ]
+    if make_batch is not None:
+        checks.append(("batch", partial(contracts.check_batch, make_batch=make_batch)))
+    return [
+        CheckResult(name.removeprefix("check_"), _fault(check, make_env)) for name, check in checks
+    ]
+
+
+def _fault(check: Check, make_env: MakeEnv) -> str | None:
+    try:
+        check(make_env)
+    except Exception as error:
+        kind = (
+            "" if isinstance(error, AssertionError) and str(error) else f"{type(error).__name__}: "
+        )
+        return kind + " ".join(re.sub(r"\x1b\[[0-9;]*m", "", str(error)).split())
+    return None

@@ -1,0 +1,66 @@
+"""Figures that set results against one another. They need the `report` extra."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from crossing_agents import RandomPolicy
+
+from crossing_training.benchmark import statistics
+from crossing_training.benchmark.figures import ENOUGH_SEEDS
+from crossing_training.benchmark.playing import play
+from crossing_training.benchmark.results import Result
+
+
+def paired_differences(results: Sequence[Result]) -> list[dict[str, Any]]:
+    """For each two policies on one task, the first's win rate and regret less the second's."""
+    return [
+        {
+            "env": first.env,
+            "first": first.policy,
+            "second": second.policy,
+            "win_rate": statistics.paired_difference(
+                [run.won for run in first.runs], [run.won for run in second.runs], rate=True
+            ),
+            "regret": statistics.paired_difference(
+                [run.regret for run in first.runs], [run.regret for run in second.runs]
+            ),
+        }
+        for first, second in combinations([result for result in results if result.runs], 2)
+        if first.task is second.task
+    ]
+
+
+def across_seeds(results: Sequence[Result], seed: int) -> dict[str, Any]:
+    """Each method's scores over all the environments, from random (0) to optimal (1)."""
+    tasks = list(dict.fromkeys(result.task for result in results))
+    random_regret = {task: float(play(RandomPolicy(), task).regret.mean()) for task in tasks}
+    found: dict[str, dict[Any, Any]] = {}
+    for result in results:
+        if result.runs and random_regret[result.task] > 0:
+            regrets = np.array(result.figures["mean_regret_by_seed"])
+            found.setdefault(result.policy, {})[result.task] = (
+                1 - regrets / random_regret[result.task]
+            )
+    # A method that failed somewhere is left out, or its mean would skip what it found hardest.
+    scored = sum(regret > 0 for regret in random_regret.values())
+    scores = {name: list(each.values()) for name, each in found.items() if len(each) == scored}
+    methods = [
+        {
+            "policy": name,
+            "seeds": min(map(len, each)),
+            "provisional": min(map(len, each)) < ENOUGH_SEEDS,
+            "scores": {task.name: one.tolist() for task, one in found[name].items()},
+            "interquartile_mean": statistics.interquartile_mean(each, seed),
+            "profile": statistics.performance_profile(each, seed),
+        }
+        for name, each in scores.items()
+    ]
+    grouped = [name for name, each in scores.items() if min(map(len, each)) > 1]
+    improvements = [
+        {"first": first, "second": second}
+        | statistics.probability_of_improvement(scores[first], scores[second], seed)
+        for first, second in combinations(grouped, 2)
+    ]
+    return {"methods": methods, "probability_of_improvement": improvements}

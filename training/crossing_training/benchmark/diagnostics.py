@@ -1,0 +1,76 @@
+"""Why a trained network scores as it does: has it memorised, and is its critic right?"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from crossing_env import CrossingVectorEnv
+from crossing_training.benchmark.episodes import Episodes
+from crossing_training.benchmark.playing import play
+from crossing_training.benchmark.task import Task
+from crossing_training.environments import already_warned
+
+_CRITIC_EPISODES = 100
+_POINTS_KEPT = 400
+_LEVEL_OPTIONS = ("preset", "levels", "split", "start_level", "num_levels")
+
+
+def diagnose(
+    policies: Sequence[Any], runs: Sequence[Episodes], task: Task, **play_options: Any
+) -> dict[str, Any] | None:
+    """Diagnostics over a method's seeds, or None if it is no trained network."""
+    if not all(hasattr(policy, "trained_on") for policy in policies):
+        return None
+    found: dict[str, Any] = {"generalisation": None, "critic": None}
+    if task.split is not None:
+        seen = [play(one, _training_task(one, task), **play_options).won.mean() for one in policies]
+        trained, tested = float(np.mean(seen)), float(np.mean([run.won.mean() for run in runs]))
+        found["generalisation"] = {"training_win_rate": trained, "gap": trained - tested}
+    knowable = all(one.memoryless and one.trained_on.get("gamma") for one in policies)
+    if knowable and play_options.get("wrapper") is None:
+        exact, learned = np.concatenate([_critic_values(one, task) for one in policies], axis=1)
+        varied = exact.std() > 0 and learned.std() > 0
+        every = max(1, len(exact) // _POINTS_KEPT)
+        found["critic"] = {
+            "states": len(exact),
+            "mean_error": float((learned - exact).mean()),
+            "mean_absolute_error": float(np.abs(learned - exact).mean()),
+            "correlation": float(np.corrcoef(exact, learned)[0, 1]) if varied else None,
+            "points": np.stack([exact, learned], axis=1)[::every].round(4).tolist(),
+        }
+    return found
+
+
+def _training_task(policy: Any, task: Task) -> Task:
+    """The levels that it was trained on, under the benchmark's other settings."""
+    trained = policy.trained_on.get("options", {})
+    options = {name: value for name, value in task.given.items() if name not in _LEVEL_OPTIONS}
+    levels = trained or {"preset": task.given.get("preset")}
+    options |= {name: levels[name] for name in _LEVEL_OPTIONS if name in levels}
+    env = levels.get("base_preset", task.env_id)
+    with already_warned():
+        return Task(env, options, episodes=task.episodes, split="train", seed=task.seed)
+
+
+def _critic_values(policy: Any, task: Task) -> Any:
+    """V* and the critic's value, along its greedy play, on the terms it learned under."""
+    trained, count = policy.trained_on.get("options", {}), min(task.level_count, _CRITIC_EPISODES)
+    terms = {"rewards": trained.get("rewards", "progress"), "slip": trained.get("slip", 0)}
+    with already_warned():
+        envs = CrossingVectorEnv(count, **task.options_for(policy.observation_options) | terms)
+    numbers, playing = task.numbers(np.arange(count)), np.ones(count, np.bool_)
+    observations, _ = envs.reset(seed=task.seed, options={"level": numbers})
+    pairs = []
+    while playing.any():
+        exact = envs.q_values(policy.trained_on["gamma"]).max(axis=1)
+        pairs.append(np.stack([exact, policy.values(observations)])[:, playing])
+        actions, _ = policy.predict(
+            observations, deterministic=True, action_masks=envs.action_masks()
+        )
+        observations, _, terminated, truncated, _ = envs.step(actions)
+        if (ended := terminated | truncated).any():
+            playing &= ~ended
+            # Their own levels again, whose tables are known, and not new ones to be solved.
+            observations, _ = envs.reset(options={"level": numbers, "reset_mask": ended})
+    return np.concatenate(pairs, axis=1)

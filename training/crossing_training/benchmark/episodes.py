@@ -1,0 +1,61 @@
+"""The finished episodes of one policy, as arrays."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+WIN, CRASH, TIMEOUT = range(3)
+OUTCOMES = ("win", "crash", "timeout")
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A lost episode that can be replayed: `reset(seed=seed, options={"level": level})`."""
+
+    episode: int
+    level: int
+    seed: int
+    actions: tuple[int, ...]
+
+
+@dataclass
+class Episodes:
+    """One entry an episode in each array, in the order of the levels."""
+
+    level: NDArray[np.int64]
+    """The level's number."""
+    par: NDArray[np.int32]
+    """-1 where there is no crossing."""
+    outcome: NDArray[np.int8]
+    """0 for a win, 1 for a crash, 2 for a time-out."""
+    steps: NDArray[Any]
+    """Rejected moves included."""
+    optimal_moves: NDArray[Any]
+    rejected_moves: NDArray[Any]
+    blunders: NDArray[Any]
+    """Moves chosen where a crossing was left, after which none is; slips and the limit aside."""
+    returns: NDArray[np.float64]
+    """Under the benchmark's rewards."""
+    regret: NDArray[np.float64]
+    """The best expected return less the one obtained, both under default rewards."""
+    seconds_per_decision: float = 0.0
+    worst: list[Failure] = field(default_factory=list)
+    """The lost episodes with the most regret, worst first."""
+
+    @classmethod
+    def blank(cls, count: int, longest: int) -> "Episodes":
+        """Room for `count` episodes of up to `longest` steps."""
+        counter = np.int16 if longest < 2**15 else np.int64
+        kinds = (np.int64, np.int32, np.int8, *[counter] * 4, np.float64, np.float64)
+        arrays: list[Any] = [np.zeros(count, kind) for kind in kinds]
+        return cls(*arrays)
+
+    def __len__(self) -> int:
+        return len(self.level)
+
+    @property
+    def won(self) -> NDArray[np.bool_]:
+        """Which episodes were won."""
+        return np.equal(self.outcome, WIN)

@@ -1,0 +1,120 @@
+"""The benchmark, as one call."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from crossing_env._extras import has_extra
+from crossing_training.benchmark.contestants import Contestant, contestants
+from crossing_training.benchmark.diagnostics import diagnose as diagnose_network
+from crossing_training.benchmark.exactness import exact_figures
+from crossing_training.benchmark.playing import PolicyError, observation_of, play
+from crossing_training.benchmark.results import Benchmark, Result
+from crossing_training.benchmark.task import Task
+from crossing_training.progress import progress as show_progress
+
+Name = str | os.PathLike[str]
+Reporter = Callable[[Benchmark], object]
+
+
+def evaluate(
+    policies: Any,
+    envs: Name | Sequence[Name] = "medium",
+    *,
+    baselines: Any = (),
+    episodes: int = 1000,
+    split: str = "test",
+    seed: int = 0,
+    env_options: Mapping[str, Any] | None = None,
+    stochastic: bool = False,
+    exact: bool = False,
+    diagnose: bool = False,
+    wrapper: Callable[[Any], Any] | None = None,
+    batch_size: int | None = None,
+    engine: str = "compiled",
+    allow_pickle: bool = False,
+    reporters: Iterable[Reporter] = (),
+    progress: bool = False,
+) -> Benchmark:
+    """Play every policy on the same levels of each environment, as `crossing bench` does.
+
+    `policies` and `baselines` are each one policy, a list, or a mapping from a name to a policy or
+    to a list of one method's seeds. A policy is anything that `crossing_agents.load_policy` takes,
+    or a sweep folder. `envs` are ids, short names, level files or folders of them.
+
+    `wrapper` takes an SB3 `VecEnv` and wraps it, for `policies` but not `baselines`. Each reporter
+    is called with the finished `Benchmark`. A policy that fails has an `error` in its result.
+
+    >>> benchmark = evaluate(["lookahead-3"], "easy", baselines=["random"], episodes=200)
+    >>> [result.figures["win_rate"] > 0.9 for result in benchmark.results]
+    [True, False]
+    """
+    names = [envs] if isinstance(envs, str | os.PathLike) else list(envs)
+    tasks = [Task(name, env_options, episodes=episodes, split=split, seed=seed) for name in names]
+    entries = [
+        (contestant, _blank_result(contestant, task))
+        for task in tasks
+        for listed, baseline in ((policies, False), (baselines, True))
+        for contestant in contestants(listed, task, baseline, allow_pickle)
+    ]
+    if not entries:
+        raise ValueError("there is nothing to benchmark: give a policy and an environment")
+
+    total, done = sum(len(one.policies) for one, _ in entries) * episodes, 0
+    with show_progress("Playing", total, shown=progress) as advance:
+        for contestant, result in entries:
+            how: dict[str, Any] = {"stochastic": stochastic, "batch_size": batch_size}
+            how |= {"engine": engine, "wrapper": None if result.baseline else wrapper}
+            task, note = result.task, f"{result.policy!r} on {result.env!r}"
+            try:
+                for policy in contestant.policies:
+                    report = _counting_from(done + len(result.runs) * episodes, advance, note)
+                    result.runs.append(play(policy, task, advance=report, **how))
+                if exact and how["wrapper"] is None:
+                    result.exact = exact_figures(contestant.policies, task, stochastic)
+                if diagnose:
+                    result.diagnostics = diagnose_network(
+                        contestant.policies, result.runs, task, **how
+                    )
+            except PolicyError as error:
+                result.runs, result.error = [], str(error)
+            done += len(contestant.policies) * episodes
+
+    benchmark = Benchmark([result for _, result in entries], tasks[0].seed, stochastic)
+    _compare(benchmark)
+    for reporter in reporters:
+        reporter(benchmark)
+    return benchmark
+
+
+def _counting_from(
+    done: int, advance: Callable[[int, str], None], note: str
+) -> Callable[[int], None]:
+    return lambda finished: advance(done + finished, note)
+
+
+def _blank_result(contestant: Contestant, task: Task) -> Result:
+    try:
+        observations = [observation_of(policy, task) for policy in contestant.policies]
+    except ValueError as error:
+        raise ValueError(f"{contestant.name} cannot play {task.name}: {error}") from None
+    return Result(
+        contestant.name,
+        task,
+        observations[0],
+        baseline=contestant.baseline,
+        privileged=any(policy.privileged for policy in contestant.policies),
+        trained=any(hasattr(policy, "trained_on") for policy in contestant.policies),
+        curves=contestant.curves,
+    )
+
+
+def _compare(benchmark: Benchmark) -> None:
+    grouped = any(len(result.runs) > 1 for result in benchmark.results)
+    paired = any(len(results) > 1 for results in benchmark.by_environment)
+    if (grouped or paired) and has_extra("report"):
+        from crossing_training.benchmark.comparisons import across_seeds, paired_differences
+
+        benchmark.comparisons = paired_differences(benchmark.results)
+        if grouped:
+            benchmark.across_seeds = across_seeds(benchmark.results, benchmark.seed)

@@ -1,0 +1,13 @@
+"""The built-in reporters. A reporter is any callable that takes a finished `Benchmark`.
+
+Each writer here takes the benchmark and a path, where `-` is standard output. To pass one to
+`evaluate`, fix its path: `functools.partial(write_json, path="results.json")`. A writer replaces
+an existing file only with `overwrite=True`.
+"""
+
+from crossing_training.benchmark.reporters.data import write_csv, write_json
+from crossing_training.benchmark.reporters.markdown import write_markdown
+from crossing_training.benchmark.reporters.pages import write_figure, write_html
+from crossing_training.benchmark.reporters.terminal import print_table
+
+__all__ = ["print_table", "write_csv", "write_figure", "write_html", "write_json", "write_markdown"]

@@ -1,0 +1,93 @@
+"""The HTML report. Everything is inside the one file, and it holds no script."""
+
+import base64
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+import crossing_env
+from crossing_env.views.figures import png_bytes
+from crossing_training.benchmark.episodes import Failure
+from crossing_training.benchmark.reporters import plots
+from crossing_training.benchmark.reporters.tables import (
+    environment_tables,
+    marked_name,
+    seed_tables,
+)
+from crossing_training.benchmark.results import Benchmark, Result
+from crossing_training.outputs import printable
+from crossing_training.play.films import Film, gif_of
+from crossing_training.play.replays import replay_actions
+
+_MOVES_SHOWN = 12
+_BOARD_PIXELS = 230
+
+
+def page(benchmark: Benchmark) -> str:
+    """The whole page."""
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    profile = None
+    if benchmark.across_seeds:
+        profile = _plot(partial(plots.profiles, methods=benchmark.across_seeds["methods"]))
+    return templates.get_template("report.html.jinja").render(
+        benchmark=benchmark,
+        version=crossing_env.__version__,
+        sections=[_section(benchmark, results) for results in benchmark.by_environment],
+        seed_tables=seed_tables(benchmark),
+        profile=profile,
+    )
+
+
+def _section(benchmark: Benchmark, results: Sequence[Result]) -> dict[str, Any]:
+    played, charts = [result for result in results if result.runs], []
+    if curves := {result.policy: result.curves for result in played if result.curves}:
+        charts.append(("Learning curves", _plot(partial(plots.learning_curves, curves=curves))))
+    if played:
+        charts.append(("Win rate by par", _plot(partial(plots.wins_by_par, results=played))))
+    for result in played:
+        if critic := (result.diagnostics or {}).get("critic"):
+            chart = _plot(partial(plots.critic_values, points=critic["points"]))
+            charts.append((f"The critic of {printable(result.policy)}", chart))
+    return {
+        "tables": environment_tables(benchmark, results),
+        "intervals": [(printable(marked_name(one)), one.baseline, one.figures) for one in played],
+        "charts": charts,
+        "failures": [
+            (printable(marked_name(result)), [_failure(result, one) for one in _worst(result)])
+            for result in played
+        ],
+    }
+
+
+def _worst(result: Result) -> list[Failure]:
+    ranked = [
+        (-run.regret[one.episode], one.episode, one) for run in result.runs for one in run.worst
+    ]
+    return [one for *_, one in sorted(ranked, key=lambda entry: entry[:2])[:3]]
+
+
+def _failure(result: Result, failure: Failure) -> dict[str, Any]:
+    replay = replay_actions(result.task, failure.level, failure.seed, failure.actions)
+    cell = max(8, _BOARD_PIXELS // max(replay.level.state_shape[1:]))
+    moment = len(replay.actions) if replay.blunder is None else replay.blunder
+    shown = slice(max(0, moment - _MOVES_SHOWN), moment + _MOVES_SHOWN)
+    theme = result.task.setup.theme
+    film = Film([replay], theme, cell, frames_per_turn=2, captions=False, shown=shown)
+    return {
+        "level": failure.level,
+        "story": replay.story,
+        "still": _address("png", png_bytes(film.still(moment))),
+        "film": _address("gif", gif_of([film])),
+    }
+
+
+def _plot(draw: Any) -> str:
+    return _address("svg+xml", plots.small_plot(draw))
+
+
+def _address(kind: str, content: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,145 @@
+"""A benchmark's plots. They use no pyplot, so they touch no global state and need no display."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+
+from crossing_training.benchmark.reporters.tables import marked_name, task_title
+from crossing_training.benchmark.results import Benchmark, Result
+from crossing_training.outputs import printable
+
+Curves = Mapping[str, Sequence[Sequence[tuple[int, float]]]]
+
+COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#999933")
+_LONGEST_LABEL = 40
+_STYLE: Any = {
+    "text.parse_math": False,  # A name may hold dollar signs.
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLORS),
+    "axes.grid": True,
+    "grid.alpha": 0.25,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "crossing",
+}
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def small_plot(draw: Callable[[Axes], None], kind: str = "svg") -> bytes:
+    """One plot, small enough to read on a phone."""
+    with _styled():
+        figure = Figure(figsize=(4.2, 3.1), layout="constrained")
+        draw(figure.subplots())
+        return _saved(figure, kind)
+
+
+def paper_figure(benchmark: Benchmark, kind: str) -> bytes:
+    """Win rates with their intervals and regrets for each environment, then any profiles."""
+    groups = [[one for one in results if one.runs] for results in benchmark.by_environment]
+    groups = [results for results in groups if results]
+    heights = [0.85 + 0.24 * len(results) for results in groups]
+    heights += [2.6] if benchmark.across_seeds else []
+    with _styled():
+        figure = Figure(figsize=(7, sum(heights) or 1), layout="constrained")
+        panels = figure.subfigures(len(heights) or 1, squeeze=False, height_ratios=heights or None)
+        for panel, results in zip(panels[:, 0], groups, strict=False):
+            panel.suptitle(_label(task_title(results[0]), 90), fontsize=10)
+            _outcomes(*panel.subplots(1, 2, sharey=True), results)
+        if benchmark.across_seeds:
+            profiles(panels[-1, 0].subplots(), benchmark.across_seeds["methods"])
+        return _saved(figure, kind)
+
+
+def learning_curves(axes: Axes, curves: Curves) -> None:
+    """Validation win rate through training: a colour for each method, and a line for each seed."""
+    lines = []
+    for index, seeds in enumerate(curves.values()):
+        look: Any = {"color": f"C{index}", "alpha": 1 if len(seeds) == 1 else 0.55, "marker": "."}
+        drawn = [axes.plot(*np.transpose(one), **look)[0] for one in seeds]
+        lines.append(drawn[0])
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    _finish(axes, "training steps", "validation win rate", lines, list(curves))
+
+
+def wins_by_par(axes: Axes, results: Sequence[Result]) -> None:
+    """Win rate against par, for the pars of five episodes or more."""
+    lines = []
+    for result in results:
+        rows = result.figures["win_rate_by_par"]
+        rows = [row for row in rows if row["episodes"] >= 5 and row["par"] > 0] or rows
+        lines += axes.plot([row["par"] for row in rows], [row["win_rate"] for row in rows], ".-")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    _finish(axes, "par", "win rate", lines, [result.policy for result in results])
+
+
+def critic_values(axes: Axes, points: Sequence[Sequence[float]]) -> None:
+    """A critic's values against the exact ones."""
+    axes.scatter(*np.transpose(points), s=7, alpha=0.45, linewidths=0)
+    axes.axline((0, 0), slope=1, color="#555555", linewidth=0.8)
+    axes.set(xlabel="exact value V*", ylabel="critic's value")
+
+
+def profiles(axes: Axes, methods: Sequence[Mapping[str, Any]]) -> None:
+    """The share of runs that reach each normalised score."""
+    lines = []
+    for index, method in enumerate(methods):
+        profile = method["profile"]
+        lines += axes.plot(profile["thresholds"], profile["value"], color=f"C{index}")
+        if profile["interval"]:
+            axes.fill_between(
+                profile["thresholds"], *profile["interval"], color=f"C{index}", alpha=0.2
+            )
+    names = [method["policy"] for method in methods]
+    _finish(axes, "score, from random (0) to optimal (1)", "share of runs", lines, names)
+
+
+def _outcomes(wins: Axes, regrets: Axes, results: Sequence[Result]) -> None:
+    for place, result in enumerate(results):
+        figures, color = result.figures, COLORS[6 if result.baseline else 0]
+        wins.plot(figures["win_rate_interval"], [place, place], "|-", color=color)
+        for axes, name in ((wins, "win_rate"), (regrets, "mean_regret")):
+            seeds = figures[f"{name}_by_seed"]
+            axes.plot(seeds, [place] * len(seeds), ".", color=color, alpha=0.3)
+            axes.plot(figures[name], place, "o", color=color, markersize=4)
+    wins.set_yticks(range(len(results)), [_label(marked_name(result), 60) for result in results])
+    wins.set(
+        xlabel="win rate, with 95% interval", xlim=(-0.03, 1.03), ylim=(len(results) - 0.5, -0.5)
+    )
+    wins.xaxis.set_major_formatter(PercentFormatter(1))
+    regrets.set(xlabel="mean regret")
+
+
+def _finish(axes: Axes, across: str, up: str, lines: list[Any], names: list[str]) -> None:
+    axes.set(xlabel=across, ylabel=up, ylim=(-0.03, 1.03))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    # A leading space, since matplotlib hides a label that begins with an underscore.
+    axes.legend(lines, [f" {_label(name)}" for name in names], fontsize=8)
+
+
+def _label(name: str, longest: int = _LONGEST_LABEL) -> str:
+    name = printable(name)
+    return name if len(name) <= longest else f"...{name[3 - longest :]}"
+
+
+def _saved(figure: Figure, kind: str) -> bytes:
+    content = io.BytesIO()
+    undated: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+    figure.savefig(content, format=kind, dpi=200, metadata=undated)
+    return content.getvalue()

@@ -1,0 +1,192 @@
+"""A benchmark as tables of plain text, which the terminal, Markdown and HTML each lay out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from crossing_training.benchmark.results import Benchmark, Result
+from crossing_training.outputs import printable
+
+NOTHING = "-"
+
+
+@dataclass
+class Table:
+    """Headings and rows. The first column names the row."""
+
+    title: str
+    headings: Sequence[str]
+    rows: list[list[str]]
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.title, self.notes = printable(self.title), list(map(printable, self.notes))
+        self.rows = [list(map(printable, row)) for row in self.rows]
+
+
+def tables_of(benchmark: Benchmark, *, brief: bool = False) -> list[Table]:
+    """Every table that has rows. If `brief`, differences are from the first policy alone."""
+    tables = []
+    for results in benchmark.by_environment:
+        tables += environment_tables(benchmark, results, brief=brief)
+    return tables + seed_tables(benchmark)
+
+
+def environment_tables(
+    benchmark: Benchmark, results: Sequence[Result], *, brief: bool = False
+) -> list[Table]:
+    """The tables of one environment, its outcomes first."""
+    played = [result for result in results if result.runs]
+    pairs = [pair for pair in benchmark.comparisons if pair["env"] == results[0].env]
+    pairs = [pair for pair in pairs if not brief or pair["first"] == pairs[0]["first"]]
+    tables = [
+        _outcomes(results),
+        _play(played),
+        _exact(played),
+        _diagnostics(played),
+        _pairs(pairs),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def seed_tables(benchmark: Benchmark) -> list[Table]:
+    """The tables over training seeds, where some method has several."""
+    if benchmark.across_seeds is None:
+        return []
+    scores = [
+        [one["policy"], str(one["seeds"]), _estimate(one["interquartile_mean"], "{:.3f}")]
+        for one in benchmark.across_seeds["methods"]
+    ]
+    chances = [
+        [f"{one['first']} over {one['second']}", _estimate(one, "{:.2f}")]
+        for one in benchmark.across_seeds["probability_of_improvement"]
+    ]
+    note = "Scores run from random (0) to optimal (1). Fewer than 10 seeds is provisional."
+    tables = [
+        Table("Across seeds", ("policy", "seeds", "interquartile mean [95%]"), scores, [note]),
+        Table("Probability of improvement", ("policies", "probability [95%]"), chances),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def task_title(result: Result) -> str:
+    """The environment, and which of its levels were played."""
+    task = result.task
+    levels = f"{task.level_count:,} {task.split or 'fixed'} level{'s' * (task.level_count != 1)}"
+    repeats = f", {task.episodes:,} episodes" if task.episodes != task.level_count else ""
+    slip = f", slip {task.setup.slip:g}" if task.setup.slip else ""
+    return f"{result.env}: {levels}{repeats}{slip}"
+
+
+def marked_name(result: Result) -> str:
+    """The policy's name, with what a reader must know beside it."""
+    marks = ["privileged"] * result.privileged + [f"{len(result.runs)} seeds"] * (
+        len(result.runs) > 1
+    )
+    marks += ["provisional"] * (result.provisional and len(result.runs) > 1)
+    return result.policy + (f" ({', '.join(marks)})" if marks else "")
+
+
+def _outcomes(results: Sequence[Result]) -> Table:
+    rows, notes = [], []
+    for result in results:
+        figures = result.figures
+        if result.error is not None:
+            rows.append([marked_name(result), "failed", *[NOTHING] * 4])
+            notes.append(f"{result.policy} failed {result.error}")
+            continue
+        low, high = figures["win_rate_interval"]
+        win = f"{figures['win_rate']:.1%} [{low * 100:.1f}, {high * 100:.1f}]"
+        rates = [f"{figures[name]:.1%}" for name in ("crash_rate", "timeout_rate", "par_rate")]
+        rows.append([marked_name(result), win, *rates, f"{figures['mean_regret']:.3f}"])
+    if lone := [one.policy for one in results if one.provisional and len(one.runs) == 1]:
+        notes.append(
+            f"One training seed, so provisional as a claim about a method: {', '.join(lone)}"
+        )
+    headings = ("policy", "win [95%]", "crash", "time-out", "at par", "regret")
+    return Table(task_title(results[0]), headings, rows, notes)
+
+
+def _play(results: Sequence[Result]) -> Table:
+    columns = {
+        "return": ("mean_return", "{:.3f}"),
+        "extra steps": ("mean_extra_steps", "{:.2f}"),
+        "optimal moves": ("optimal_move_rate", "{:.1%}"),
+        "blunders": ("blunders_per_episode", "{:.3f}"),
+        "rejected": ("rejected_move_rate", "{:.1%}"),
+    }
+    rows = [
+        [
+            result.policy,
+            _sees(result),
+            *(_number(result.figures[name], form) for name, form in columns.values()),
+            f"{result.figures['seconds_per_decision'] * 1e6:.1f}",
+        ]
+        for result in results
+    ]
+    return Table("Play", ("policy", "sees", *columns, "us a move"), rows)
+
+
+def _sees(result: Result) -> str:
+    if result.privileged:
+        return "all"
+    options = result.observation
+    sizes = "/".join(str(options[name]) for name in ("view_radius", "lookahead") if name in options)
+    return f"{options['obs_type']} {sizes}".strip()
+
+
+def _exact(results: Sequence[Result]) -> Table:
+    rows, notes = [], []
+    for result in results:
+        if exact := result.exact:
+            chances = [
+                f"{exact[name]:.3%} ({result.figures[f'{name}_rate']:.1%})"
+                for name in ("win", "crash", "timeout")
+            ]
+            rows.append([result.policy, *chances, f"{exact['expected_return']:.4f}"])
+        else:
+            notes.append(
+                f"{result.policy} gives no action probabilities, so it has no exact figures."
+            )
+    headings = ("policy", "win", "crash", "time-out", "return")
+    return Table("Exact chances (sampled in brackets)", headings, rows, notes)
+
+
+def _diagnostics(results: Sequence[Result]) -> Table:
+    rows = []
+    for result in results:
+        if result.diagnostics:
+            gap, critic = (result.diagnostics[name] or {} for name in ("generalisation", "critic"))
+            cells = [
+                _number(gap.get("training_win_rate"), "{:.1%}"),
+                _number(gap.get("gap"), "{:+.1%}"),
+                _number(critic.get("mean_error"), "{:+.3f}"),
+                _number(critic.get("mean_absolute_error"), "{:.3f}"),
+                _number(critic.get("correlation"), "{:.2f}"),
+            ]
+            rows.append([result.policy, *cells])
+    headings = ("policy", "training wins", "gap", "critic bias", "critic error", "correlation")
+    return Table("Diagnostics", headings, rows)
+
+
+def _pairs(pairs: Sequence[Mapping[str, Any]]) -> Table:
+    rows = [
+        [
+            f"{pair['first']} less {pair['second']}",
+            _estimate(pair["win_rate"], "{:+.1f}", scale=100),
+            _estimate(pair["regret"], "{:+.3f}"),
+        ]
+        for pair in pairs
+    ]
+    return Table("Paired differences", ("policies", "win points [95%]", "regret [95%]"), rows)
+
+
+def _number(value: float | None, form: str) -> str:
+    return NOTHING if value is None else form.format(value)
+
+
+def _estimate(estimate: Mapping[str, Any], form: str, scale: float = 1) -> str:
+    value, *ends = (
+        form.format(one * scale) for one in (estimate["value"], *(estimate["interval"] or ()))
+    )
+    return f"{value} [{', '.join(ends)}]" if ends else value

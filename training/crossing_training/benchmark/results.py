@@ -1,0 +1,119 @@
+"""What a benchmark found. Reporters are given this."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import crossing_env
+from crossing_training.benchmark.episodes import Episodes
+from crossing_training.benchmark.figures import ENOUGH_SEEDS, figures_of
+from crossing_training.benchmark.task import Task
+from crossing_training.environments import portable
+
+FORMAT = 1
+
+
+@dataclass
+class Result:
+    """One policy on one environment."""
+
+    policy: str
+    task: Task
+    observation: dict[str, Any]
+    """The observation options that it played with."""
+    baseline: bool = False
+    privileged: bool = False
+    """Whether it read more than its observation."""
+    trained: bool = False
+    runs: list[Episodes] = field(default_factory=list)
+    """The finished episodes of each training seed. Empty if the policy failed."""
+    error: str | None = None
+    exact: dict[str, float] | None = None
+    diagnostics: dict[str, Any] | None = None
+    curves: list[list[tuple[int, float]]] = field(default_factory=list)
+    """For each run folder, (steps, validation win rate) through its training."""
+
+    @property
+    def env(self) -> str:
+        """The environment's id, or the name of the user's levels."""
+        return self.task.name
+
+    @property
+    def provisional(self) -> bool:
+        """Whether this is a trained method with fewer than 10 seeds."""
+        return (self.trained or len(self.runs) > 1) and len(self.runs) < ENOUGH_SEEDS
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        """Rates, means and intervals, by their names in the JSON."""
+        return figures_of(self.runs)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its entry in the JSON."""
+        task, options = self.task, self.task.setup.as_keywords()
+        settings = {name: options[name] for name in ("preset", "rewards", "slip", "max_steps")}
+        return {
+            "policy": self.policy,
+            "env": self.env,
+            "episodes": task.episodes,
+            **self.figures,
+            "seeds": len(self.runs),
+            "provisional": self.provisional,
+            "baseline": self.baseline,
+            "privileged": self.privileged,
+            "observation": self.observation,
+            "split": task.split,
+            "first_level": options["start_level"],
+            "levels": task.level_count,
+            "settings": portable(settings),
+            "exact": self.exact,
+            "diagnostics": self.diagnostics,
+            "error": self.error,
+        }
+
+
+@dataclass
+class Benchmark:
+    """Every result, in the order asked: environment by environment, policies before baselines."""
+
+    results: list[Result]
+    seed: int = 0
+    stochastic: bool = False
+    comparisons: list[dict[str, Any]] = field(default_factory=list)
+    """Paired differences between policies. Empty without the `report` extra."""
+    across_seeds: dict[str, Any] | None = None
+    """Normalised scores, where some method has several seeds."""
+
+    @property
+    def by_environment(self) -> list[list[Result]]:
+        """The results, in one list for each environment."""
+        tasks = dict.fromkeys(result.task for result in self.results)
+        return [[result for result in self.results if result.task is task] for task in tasks]
+
+    def failures(self, min_win_rate: float | None = None) -> list[str]:
+        """A line for each policy that broke, and for each non-baseline below `min_win_rate`."""
+        lines = []
+        for result in self.results:
+            subject, rate = f"{result.policy} on {result.env}", result.figures["win_rate"]
+            if result.error is not None:
+                lines.append(f"{subject} failed {result.error}")
+            elif min_win_rate is not None and not result.baseline and rate < min_win_rate:
+                lines.append(f"{subject} won {rate:.2%}, below the gate of {min_win_rate:.2%}")
+        return lines
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON, as docs/benchmarking.md describes it."""
+        return {
+            "format": FORMAT,
+            "version": crossing_env.__version__,
+            "seed": self.seed,
+            "stochastic": self.stochastic,
+            "results": [result.to_dict() for result in self.results],
+            "comparisons": self.comparisons,
+            "across_seeds": self.across_seeds,
+        }
+
+    def __str__(self) -> str:
+        from crossing_training.benchmark.reporters.terminal import plain_text
+
+        return plain_text(self)

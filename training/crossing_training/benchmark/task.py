@@ -1,0 +1,107 @@
+"""What a benchmark asks of every policy: which levels, under which settings."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossing_env import Level, LevelTable
+from crossing_env import _validation as check
+from crossing_env.options import Options
+from crossing_env.rewards import STEPS_PER_ROW
+from crossing_training.environments import full_options, named_environment, without_observation
+
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+MOST_EPISODES = 10**8
+
+
+class Task:
+    """Episode i plays level start_level + i, cycling a fixed list or a range of `num_levels`."""
+
+    def __init__(
+        self,
+        env: str | os.PathLike[str],
+        options: Mapping[str, Any] | None = None,
+        *,
+        episodes: int = 1000,
+        split: str = "test",
+        seed: int = 0,
+    ) -> None:
+        self.env_id, own_levels = named_environment(env)
+        self.episodes = check.integer("episodes", episodes, 1, MOST_EPISODES)
+        self.seed = check.integer("seed", seed, 0)
+        self.given = {"split": split, **own_levels, **(options or {})}
+        """The options as the user gave them."""
+        game = without_observation(full_options(self.env_id, self.given))
+        self.setup = Options.parse(game)
+        playlist = self.setup.playlist
+        self.name = self.env_id
+        if (levels := self.given.get("levels")) is not None:
+            is_path = isinstance(levels, str | os.PathLike) and "\n" not in os.fspath(levels)
+            self.name = os.fspath(levels) if is_path else "own levels"
+        self.split = None if playlist.fixed_levels else playlist.split
+        """None for a fixed list, which is the same in every split."""
+        self.level_count = min(playlist.count, self.episodes)
+        self._first_seed = np.random.SeedSequence(self.seed).generate_state(1, np.uint64)[0]
+        self._exact_bests: dict[int, float] = {}
+
+    def options_for(self, observation: Mapping[str, Any]) -> dict[str, Any]:
+        """The constructor's keywords for a policy with these observation options."""
+        fixed = self.setup.playlist.fixed_levels
+        # A list is passed on as loaded, so that every policy meets the same files.
+        loaded = {"levels": fixed, "preset": None} if fixed else {}
+        return full_options(self.env_id, self.given, loaded, observation)
+
+    def numbers(self, episodes: Integers) -> Integers:
+        """The level number of each of these episodes."""
+        return self.setup.playlist.start_level + episodes % self.level_count
+
+    def seeds(self, episodes: Integers) -> NDArray[np.uint64]:
+        """Each episode's own seed, so that its slips depend on neither batch size nor policy."""
+        return episodes.astype(np.uint64) + self._first_seed
+
+    def level(self, number: int) -> Level:
+        """The level with this number."""
+        return self.setup.playlist.source.solved(number)[0]
+
+    @cached_property
+    def longest_episode(self) -> int:
+        """The largest step limit of any level."""
+        return self.setup.max_steps or STEPS_PER_ROW * int(self._goal_rows.max())
+
+    def goal_rows(self, numbers: Integers) -> Integers:
+        """Each level's goal row."""
+        return self._goal_rows[numbers if self.split is None else np.zeros_like(numbers)]
+
+    def best_returns(self, numbers: Integers, pars: Integers) -> Floats:
+        """The best expected return on each level within the step limit, under default rewards."""
+        goal_rows = self.goal_rows(numbers)
+        best = default_return(True, goal_rows, pars, goal_rows)
+        # Within the usual limit a win beats every other ending, so the shortest win is best.
+        limit = np.minimum(STEPS_PER_ROW * goal_rows, self.longest_episode)
+        unsure = (pars < 0) | (pars > limit) | (self.setup.slip > 0)
+        if unsure.any():
+            distinct, places = np.unique(numbers[unsure], return_inverse=True)
+            best[unsure] = np.array([self._exact_best(int(one)) for one in distinct])[places]
+        return best
+
+    @cached_property
+    def _goal_rows(self) -> Integers:
+        levels = self.setup.playlist.fixed_levels or [self.level(0)]
+        return np.array([level.goal_row for level in levels])
+
+    def _exact_best(self, number: int) -> float:
+        if number not in self._exact_bests:
+            table = LevelTable(self.level(number), slip=self.setup.slip)
+            self._exact_bests[number] = table.best_return(self.setup.max_steps)
+        return self._exact_bests[number]
+
+
+def default_return(won: Any, rows: Integers, steps: Integers, goal_rows: Integers) -> Floats:
+    """The return under default rewards, from whole numbers, so that equal play is equal exactly."""
+    return np.asarray(won + rows / goal_rows - steps / (STEPS_PER_ROW * goal_rows), np.float64)

@@ -1,0 +1,73 @@
+"""The `crossing` command. It only parses arguments, and loads each command's work when it runs."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import typer
+
+from crossing_training.cli import bench, inspect, look, train
+
+MISTAKE, FAILURE, INTERRUPTED = 2, 1, 130
+
+app = typer.Typer(
+    name="crossing",
+    help="Train, benchmark and play a road-crossing game with an exact answer key.",
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _command in (
+    *(train.train, bench.bench, train.sweep, look.watch, look.play),
+    *(inspect.solve, bench.dataset, inspect.check, inspect.speed),
+):
+    app.command()(_command)
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run a command and exit: 2 for a user's mistake, and 1 for a failed check, gate or policy."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if hasattr(sys.stdout, "reconfigure"):  # A name that the terminal cannot show is no error.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # These networks are small: more threads gain nothing, and stall badly on a busy machine.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            command = typer.main.get_command(app)
+            status = command.main(words or ["--help"], "crossing", standalone_mode=False)
+        sys.stdout.flush()
+    except (KeyboardInterrupt, typer.Abort):
+        status = INTERRUPTED
+    except BrokenPipeError:  # As under `| head`. Python would complain again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = FAILURE
+    except Exception as error:
+        status = _explain(error)
+    sys.exit(status or 0)
+
+
+def _explain(error: Exception) -> int:
+    from crossing_env._extras import MissingExtraError
+    from crossing_training.benchmark.playing import PolicyError
+
+    if hasattr(error, "format_message"):  # A usage error, from whichever click Typer uses.
+        _say("error", error.format_message())
+        return MISTAKE
+    if not isinstance(error, ValueError | MissingExtraError | OSError | PolicyError | MemoryError):
+        raise error
+    _say("error", str(error) or "out of memory")
+    bad_path = FileExistsError | FileNotFoundError | NotADirectoryError | PermissionError
+    return MISTAKE if isinstance(error, ValueError | MissingExtraError | bad_path) else FAILURE
+
+
+def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
+    _say("warning", str(message))
+
+
+def _say(kind: str, message: str) -> None:
+    from crossing_training.outputs import printable
+
+    print(f"{kind}: {printable(' '.join(message.split()))}", file=sys.stderr)

@@ -1,0 +1,80 @@
+"""The arguments that several commands share, and how their text is read."""
+
+import ast
+import json
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+ENV_HELP = "easy, medium, hard, expert, classic, tabular, an id, or a level file or folder."
+POLICY_HELP = (
+    "random, forward, blind, lookahead-K, oracle, ppo, a run folder, module:name or file.py:name."
+)
+
+Env = Annotated[str, typer.Argument(metavar="ENV", help=ENV_HELP)]
+EnvOptions = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--env-option",
+        "-e",
+        metavar="NAME=VALUE",
+        help="An environment option, such as slip=0.1 or preset.width=11. Repeat for more.",
+    ),
+]
+Seed = Annotated[int, typer.Option(help="The random seed.")]
+Split = Annotated[str, typer.Option(help="train, validation or test.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
+Stochastic = Annotated[bool, typer.Option("--stochastic", help="Have networks sample their moves.")]
+AllowPickle = Annotated[
+    bool, typer.Option("--allow-pickle", help="Load a bare SB3 zip, which can run any code in it.")
+]
+JsonFile = Annotated[
+    str | None, typer.Option("--json", metavar="FILE", help="Write JSON; - is standard output.")
+]
+
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
+_MOST_SEEDS = 10_000
+
+
+def parse_pairs(pairs: Sequence[str] | None) -> dict[str, Any]:
+    """NAME=VALUE pairs as a mapping. A dotted name sets one field of a mapping."""
+    parsed: dict[str, Any] = {}
+    for pair in pairs or ():
+        name, equals, text = pair.partition("=")
+        if not (equals and name.strip()):
+            raise ValueError(f"expected NAME=VALUE, not {pair!r}")
+        *outer, last = name.strip().replace("-", "_").split(".")
+        place = parsed
+        for key in outer:
+            place = place.setdefault(key, {})
+            if not isinstance(place, dict):
+                raise ValueError(f"{key} is given both whole and by its fields")
+        place[last] = (
+            text if last == "levels" and not text.startswith("[") else _value(text.strip())
+        )
+    return parsed
+
+
+def parse_seeds(text: str) -> list[int]:
+    """Seeds from `0-9` or `1,5,7`, or a mix."""
+    seeds: list[int] = []
+    for part in text.split(","):
+        ends = re.fullmatch(r"\s*([0-9]+)\s*(?:-\s*([0-9]+)\s*)?", part)
+        if not ends or not 0 <= int(ends[2] or ends[1]) - int(ends[1]) < _MOST_SEEDS:
+            raise ValueError(f"seeds are written as 0-9 or 1,5,7, not {text!r}")
+        seeds += range(int(ends[1]), int(ends[2] or ends[1]) + 1)
+    return seeds
+
+
+def _value(text: str) -> Any:
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    for read in (json.loads, ast.literal_eval):
+        try:
+            value = read(text)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        return list(value) if isinstance(value, tuple) else value
+    return text

@@ -1,0 +1,150 @@
+"""`crossing bench` and `crossing dataset`."""
+
+import glob
+import os
+import sys
+from contextlib import redirect_stdout
+from typing import Annotated, Any
+
+import typer
+
+from crossing_training.cli import arguments
+from crossing_training.cli.arguments import EnvOptions, Overwrite, Seed, parse_pairs
+
+
+def _file(what: str) -> Any:
+    return typer.Option(metavar="FILE", help=f"Write {what}; - is standard output.")
+
+
+def bench(
+    envs: Annotated[list[str], typer.Argument(metavar="ENV...", help=arguments.ENV_HELP)],
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(
+            help=f"{arguments.POLICY_HELP} Also a sweep folder, or NAME=DIR1,DIR2 or 'NAME=runs/*' "
+            "for the seeds of one method. Repeat for more."
+        ),
+    ] = None,
+    baseline: Annotated[
+        list[str] | None, typer.Option(help="A policy that --min-win-rate exempts.")
+    ] = None,
+    episodes: Annotated[int, typer.Option(help="Episodes for each policy.")] = 1000,
+    split: arguments.Split = "test",
+    seed: Seed = 0,
+    env_option: EnvOptions = None,
+    stochastic: arguments.Stochastic = False,
+    exact: Annotated[bool, typer.Option("--exact", help="Add the true outcome chances.")] = False,
+    diagnose: Annotated[
+        bool, typer.Option("--diagnose", help="Add networks' training gap and critic error.")
+    ] = False,
+    batch_size: Annotated[int | None, typer.Option(help="Episodes played at once.")] = None,
+    min_win_rate: Annotated[
+        float | None, typer.Option(help="Exit with 1 if a --policy wins less than this fraction.")
+    ] = None,
+    json: arguments.JsonFile = None,
+    csv: Annotated[str | None, _file("a row for each episode")] = None,
+    markdown: Annotated[str | None, _file("the tables in Markdown")] = None,
+    html: Annotated[str | None, _file("one self-contained page")] = None,
+    plot: Annotated[str | None, _file("a .png, .pdf or .svg figure")] = None,
+    allow_pickle: arguments.AllowPickle = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Compare policies on the same unseen levels, against the exact optimum."""
+    from crossing_env import _validation as check
+    from crossing_env._extras import require_extra
+    from crossing_training.benchmark import reporters
+    from crossing_training.benchmark.evaluation import evaluate
+    from crossing_training.benchmark.reporters.pages import figure_format
+    from crossing_training.outputs import STANDARD_OUTPUT, check_outputs, printable
+
+    writers = {
+        reporters.write_json: json,
+        reporters.write_csv: csv,
+        reporters.write_markdown: markdown,
+        reporters.write_html: html,
+        reporters.write_figure: plot,
+    }
+    check_outputs(*writers.values(), overwrite=overwrite)
+    if not policy and (not baseline or min_win_rate is not None):
+        raise ValueError("name at least one --policy, as in --policy oracle")
+    if min_win_rate is not None:
+        check.number("--min-win-rate", min_win_rate, 0, 1)
+    if html is not None:
+        require_extra("report", "the HTML report")
+    if plot is not None:
+        figure_format(plot)
+
+    # Where standard output is a file, the table and whatever a policy prints go to standard error.
+    with redirect_stdout(sys.stderr if STANDARD_OUTPUT in writers.values() else sys.stdout):
+        benchmark = evaluate(
+            list(map(_policy, policy or ())),
+            envs,
+            baselines=list(map(_policy, baseline or ())),
+            episodes=episodes,
+            split=split,
+            seed=seed,
+            env_options=parse_pairs(env_option),
+            stochastic=stochastic,
+            exact=exact,
+            diagnose=diagnose,
+            batch_size=batch_size,
+            allow_pickle=allow_pickle,
+            reporters=[reporters.print_table],
+            progress=True,
+        )
+    for write, path in writers.items():
+        if path is not None:
+            write(benchmark, path, overwrite=overwrite)
+            if path != STANDARD_OUTPUT:
+                print(f"Wrote {printable(path)}", file=sys.stderr)
+    failures = benchmark.failures(min_win_rate)
+    for failure in failures:
+        print(printable(failure), file=sys.stderr)
+    raise typer.Exit(1 if failures else 0)
+
+
+def _policy(text: str) -> Any:
+    """NAME=A,B as a named group. A path that exists is a path, whatever marks it holds."""
+    name, equals, members = text.partition("=")
+    if not (name and equals) or any(map(os.path.exists, (text, text.rpartition(":")[0]))):
+        return text
+    parts = [members] if os.path.exists(members) else members.split(",")  # noqa: PTH110
+    found = [one for part in parts for one in sorted(glob.glob(part)) or [part]]  # noqa: PTH207
+    return {name: found if len(found) > 1 else found[0]}
+
+
+def dataset(
+    env: arguments.Env,
+    policy: Annotated[str, typer.Option(help=arguments.POLICY_HELP)] = "oracle",
+    dataset_id: Annotated[
+        str | None, typer.Option("--id", help="Minari's id. [default: crossing/ENV/POLICY-v0]")
+    ] = None,
+    episodes: Annotated[int, typer.Option(help="Episodes to record.")] = 1000,
+    noise: Annotated[float, typer.Option(help="The chance of a uniformly random action.")] = 0.0,
+    seed: Seed = 0,
+    env_option: EnvOptions = None,
+    out: Annotated[
+        str | None, typer.Option(metavar="DIR", help="The datasets' folder. [default: Minari's]")
+    ] = None,
+    allow_pickle: arguments.AllowPickle = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Record a policy's episodes as a Minari dataset."""
+    from crossing_training.datasets import default_id, record_dataset
+    from crossing_training.outputs import printable
+
+    dataset_id = dataset_id or default_id(env, policy)
+    folder = record_dataset(
+        policy,
+        env,
+        dataset_id,
+        episodes=episodes,
+        noise=noise,
+        seed=seed,
+        env_options=parse_pairs(env_option),
+        root=out,
+        allow_pickle=allow_pickle,
+        overwrite=overwrite,
+        progress=True,
+    )
+    print(f"Recorded {episodes:,} episodes as {dataset_id} in {printable(str(folder))}")

@@ -1,0 +1,82 @@
+"""`crossing watch` and `crossing play`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from crossing_training.cli import arguments
+from crossing_training.cli.arguments import EnvOptions, parse_pairs
+
+Level = Annotated[int | None, typer.Option(help="The first level's number.")]
+Terminal = Annotated[bool, typer.Option("--terminal", help="Use the terminal, not a window.")]
+Theme = Annotated[
+    str | None, typer.Option(help="color, mono, low-contrast, or a TOML file of colours.")
+]
+
+
+def _options(pairs: list[str] | None, **flags: Any) -> dict[str, Any]:
+    return parse_pairs(pairs) | {name: value for name, value in flags.items() if value is not None}
+
+
+def watch(
+    env: arguments.Env = "medium",
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(help=f"{arguments.POLICY_HELP} Repeat to compare. [default: oracle]"),
+    ] = None,
+    level: Level = None,
+    episodes: Annotated[int, typer.Option(help="Levels to show, one after another.")] = 1,
+    split: arguments.Split = "test",
+    seed: arguments.Seed = 0,
+    env_option: EnvOptions = None,
+    overlay: Annotated[
+        list[str] | None,
+        typer.Option(help="view, path, next or values, in pictures. Repeat for more."),
+    ] = None,
+    theme: Theme = None,
+    speed: Annotated[float, typer.Option(help="Turns a second.")] = 3.0,
+    cell: Annotated[int | None, typer.Option(help="A cell's size in pixels.")] = None,
+    stochastic: arguments.Stochastic = False,
+    terminal: Terminal = False,
+    gif: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write a GIF; - is standard output.")
+    ] = None,
+    allow_pickle: arguments.AllowPickle = False,
+    overwrite: arguments.Overwrite = False,
+) -> None:
+    """Watch policies play, in a window, in the terminal or as a GIF."""
+    from crossing_training.play import watching
+
+    watching.watch(
+        env,
+        policy or ["oracle"],
+        options=_options(env_option, start_level=level, theme=theme),
+        episodes=episodes,
+        split=split,
+        seed=seed,
+        overlays=overlay or (),
+        speed=speed,
+        cell=cell,
+        stochastic=stochastic,
+        allow_pickle=allow_pickle,
+        terminal=terminal,
+        gif=gif,
+        overwrite=overwrite,
+    )
+
+
+def play(
+    env: arguments.Env = "easy",
+    level: Level = None,
+    seed: Annotated[int | None, typer.Option(help="Fixes the round's levels.")] = None,
+    env_option: EnvOptions = None,
+    theme: Theme = None,
+    terminal: Terminal = False,
+) -> None:
+    """Play a round of ten levels yourself, with the arrow keys or WASD."""
+    from crossing_training.play.playing import play_round
+
+    order = None if level is None else "sequential"
+    play_round(
+        env, _options(env_option, start_level=level, level_order=order, theme=theme), seed, terminal
+    )

@@ -1,0 +1,173 @@
+"""Episodes of any policy, as a Minari dataset."""
+
+import os
+import re
+import shutil
+import tempfile
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+from crossing_agents import Policy, load_policy
+
+from crossing_env import CrossingEnv
+from crossing_env import _validation as check
+from crossing_env._extras import require_extra
+from crossing_env.registration import short_name
+from crossing_training.benchmark.contestants import name_of
+from crossing_training.benchmark.playing import PolicyError, cause_of
+from crossing_training.environments import named_environment, portable
+from crossing_training.play.replays import chooser
+from crossing_training.progress import progress as show_progress
+
+_ROOT_VARIABLE = "MINARI_DATASETS_PATH"
+_EPISODES_AT_ONCE = 200
+
+
+def record_dataset(
+    policy: Any,
+    env: str | os.PathLike[str],
+    dataset_id: str,
+    *,
+    episodes: int = 1000,
+    noise: float = 0.0,
+    seed: int = 0,
+    env_options: Mapping[str, Any] | None = None,
+    root: str | os.PathLike[str] | None = None,
+    allow_pickle: bool = False,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Path:
+    """Record episodes under Minari's folder, or under `root`. Returns the dataset's folder.
+
+    With chance `noise` an action is drawn uniformly in place of the policy's, and recorded as
+    played. An episode replays from `reset` with its stored seed and options.
+    """
+    require_extra("datasets", "a dataset")
+    from minari.dataset.minari_dataset import parse_dataset_id
+    from minari.storage.datasets_root_dir import get_dataset_path
+
+    try:
+        parse_dataset_id(dataset_id)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"a dataset's id looks like crossing/oracle-v0, not {dataset_id!r}"
+        ) from None
+    episodes, noise = check.integer("episodes", episodes, 1), check.number("noise", noise, 0, 1)
+    env_id, own_levels = named_environment(env)
+    player = load_policy(policy, env_id, allow_pickle=allow_pickle)
+    options = portable({**own_levels, **(env_options or {}), **player.observation_options})
+    single = gymnasium.make(env_id, **options)
+    target = get_dataset_path(dataset_id) if root is None else Path(root).expanduser() / dataset_id
+    if target.exists() and not (overwrite and (target / "data").is_dir()):
+        raise ValueError(f"{target} exists already: pass --overwrite to replace a dataset")
+
+    recorder = _Recorder(player, single, noise, check.integer("seed", seed, 0))
+    about = f"{name_of(policy)}{' (privileged)' * player.privileged}, noise {noise:g}, seed {seed}"
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # It is built beside its place and moved there whole, so a failure spoils no earlier dataset.
+    with (
+        tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch,
+        show_progress("Recording", episodes, shown=progress) as advance,
+    ):
+        dataset = None
+        for start in range(0, episodes, _EPISODES_AT_ONCE):
+            stop = min(start + _EPISODES_AT_ONCE, episodes)
+            buffers = [recorder.episode(index) for index in range(start, stop)]
+            if dataset is None:
+                dataset = _create(dataset_id, Path(scratch), single, buffers, about)
+            else:
+                dataset.update_dataset_from_buffer(buffers)
+            advance(stop, "")
+        shutil.rmtree(target, ignore_errors=True)
+        Path(scratch, dataset_id).rename(target)
+    return Path(target)
+
+
+def default_id(env: str, policy: str) -> str:
+    """`crossing/medium/oracle-v0`, and so on."""
+    env_id, own_levels = named_environment(env)
+    names = (Path(env).stem if own_levels else short_name(env_id), Path(policy).name)
+    return "crossing/{}/{}-v0".format(*(re.sub(r"[^\w-]+", "-", name.lower()) for name in names))
+
+
+class _Recorder:
+    def __init__(self, policy: Policy, env: Any, noise: float, seed: int) -> None:
+        self._policy, self._env, self._noise = policy, env, noise
+        self._rng = np.random.default_rng(seed)
+        self._inner: CrossingEnv = env.unwrapped
+        policy.seed(int(self._rng.integers(2**63)))
+        policy.bind(env)
+
+    def episode(self, index: int) -> Any:
+        from minari.data_collector import EpisodeBuffer
+
+        seed, options = int(self._rng.integers(2**63)), self._reset_options(index)
+        observation, info = self._env.reset(seed=seed, options=options)
+        observations, infos, steps = [observation], [info], list[tuple[Any, ...]]()
+        choose = chooser(self._policy, self._inner, stochastic=False)
+        while not steps or not any(steps[-1][2:]):
+            try:
+                action = choose(observation)
+            except Exception as error:
+                raise PolicyError(
+                    f"the policy failed on level {info['level']}: {cause_of(error)}"
+                ) from error
+            if self._rng.random() < self._noise:
+                action = int(self._rng.integers(4))
+            observation, reward, terminated, truncated, info = self._env.step(action)
+            observations.append(observation)
+            infos.append(info)
+            steps.append((action, reward, terminated, truncated))
+        actions, rewards, terminations, truncations = map(list, zip(*steps, strict=True))
+        return EpisodeBuffer(
+            seed=seed,
+            options=options,
+            observations=np.array(observations),
+            actions=np.array(actions),
+            rewards=rewards,
+            terminations=terminations,
+            truncations=truncations,
+            infos={name: np.array([one[name] for one in infos]) for name in info},
+        )
+
+    def _reset_options(self, index: int) -> dict[str, int] | None:
+        """A seed starts a sequential range afresh, so there each episode must name its level."""
+        options = self._inner.options
+        if options["level_order"] != "sequential":
+            return None
+        first, fixed = options["start_level"], options["levels"]
+        count = options["num_levels"] or (len(fixed) - first if fixed else index + 1)
+        return {"level": first + index % count}
+
+
+def _create(dataset_id: str, root: Path, env: Any, buffers: list[Any], about: str) -> Any:
+    import minari
+
+    with _minari_root(root), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* is set to None")  # Of authors and links.
+        return minari.create_dataset_from_buffers(
+            dataset_id,
+            buffers,
+            env=env,
+            algorithm_name=about,
+            description=f"Episodes of {env.spec.id} played by {about}.",
+            jpeg_encoding=False,  # JPEG would change `rgb` observations.
+        )
+
+
+@contextmanager
+def _minari_root(root: Path) -> Iterator[None]:
+    before = os.environ.get(_ROOT_VARIABLE)
+    os.environ[_ROOT_VARIABLE] = str(root.resolve())
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[_ROOT_VARIABLE]
+        else:
+            os.environ[_ROOT_VARIABLE] = before

@@ -1,0 +1,72 @@
+"""An environment as training, benchmarks and commands name it: an id and some options."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from crossing_env.levels import Level, load_levels
+from crossing_env.observations import OBSERVATION_OPTIONS
+from crossing_env.registration import id_options, resolve_id
+
+OWN_LEVELS_ID = "Crossing/Medium-v0"
+"""The id whose defaults apply to a user's own levels."""
+
+
+def named_environment(name: str | os.PathLike[str]) -> tuple[str, dict[str, Any]]:
+    """The id and options for `medium` or an id, or for a level file or a folder of them."""
+    try:
+        return resolve_id(os.fspath(name)), {}
+    except ValueError:
+        if not os.path.exists(os.path.expanduser(name)):  # noqa: PTH110, PTH111 - these never raise
+            if any(mark in os.fspath(name) for mark in (".", os.sep)) and "-v" not in str(name):
+                raise ValueError(
+                    f"{os.fspath(name)}: there is no such level file or folder"
+                ) from None
+            raise
+    return OWN_LEVELS_ID, {"levels": os.fspath(name)}
+
+
+def full_options(env_id: str, *layers: Mapping[str, Any]) -> dict[str, Any]:
+    """The constructor's keywords for an id, with each layer of options over the one before."""
+    merged = id_options(env_id)
+    for layer in layers:
+        merged |= layer
+    return merged
+
+
+def without_observation(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that decide the game itself."""
+    return {name: value for name, value in options.items() if name not in OBSERVATION_OPTIONS}
+
+
+def portable(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options as plain JSON values. Levels become their text, so that no file is needed."""
+    plain = {name: value for name, value in options.items() if value is not None}
+    if "levels" in plain:
+        plain["levels"] = load_levels(plain["levels"])
+    result: dict[str, Any] = json.loads(json.dumps(plain, default=_plain))
+    return result
+
+
+@contextmanager
+def already_warned() -> Iterator[None]:
+    """Silence the warning about levels that cannot be won, where it has been given once."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "some levels cannot be won")
+        yield
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Level):
+        return value.to_text()
+    if is_dataclass(value) and not isinstance(value, type):
+        return {name: part for name, part in asdict(value).items() if part is not None}
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise ValueError(f"{value!r} cannot be written as JSON")

@@ -1,0 +1,1 @@
+"""Watching policies, and playing the game by hand."""

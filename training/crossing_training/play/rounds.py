@@ -1,0 +1,133 @@
+"""A round of the game as a person plays it: ten levels, a score sheet, hints and undo."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+from crossing_env import Action, CrossingEnv, State
+from crossing_env.views.scene import Scene
+
+LEVELS_IN_A_ROUND = 10
+POINTS_AT_PAR = 10
+KEY_HELP = "arrows or WASD move   H hint   U undo   R restart   Q quit"
+
+_MOVES = {action.direction: action for action in Action} | dict(zip("wsad", Action, strict=True))
+_NEXT_KEYS = ("return", "enter", "space", "n")
+QUIT_KEYS = ("q", "escape", "quit")
+
+
+@dataclass
+class Box:
+    """One level on the score sheet. `ending` is won, crash or time-out once it is over."""
+
+    par: int
+    steps: int = 0
+    ending: str = ""
+    helped: bool = False
+
+    @property
+    def points(self) -> int:
+        """10 at par and one less for each extra step, down to 1; 0 without a win."""
+        return max(1, POINTS_AT_PAR - (self.steps - self.par)) if self.ending == "won" else 0
+
+    @property
+    def tally(self) -> str:
+        """Steps against par."""
+        return f"{self.steps}/{self.par if self.par >= 0 else '-'}"
+
+    @property
+    def mark(self) -> str:
+        """PAR, the extra steps, X for a crash or T for a time-out; then * after a hint or undo."""
+        won = "PAR" if self.steps == self.par else f"+{self.steps - self.par}"
+        mark = {"won": won, "crash": "X", "time-out": "T"}.get(self.ending, "")
+        return mark + "*" * (self.helped and bool(mark))
+
+
+class Round:
+    """The state of a round. A screen passes it keys, and draws what it holds."""
+
+    def __init__(self, env: CrossingEnv, length: int, seed: int | None) -> None:
+        self.env, self.length = env, length
+        self.boxes: list[Box] = []
+        self.hint: Action | None = None
+        self._begin(seed)
+
+    @property
+    def box(self) -> Box:
+        """The box of the level in play."""
+        return self.boxes[-1]
+
+    @property
+    def totals(self) -> list[int]:
+        """The running total after each finished level."""
+        return list(accumulate(box.points for box in self.boxes if box.ending))
+
+    @property
+    def is_over(self) -> bool:
+        """Whether the last level has ended."""
+        return len(self.totals) == self.length
+
+    @property
+    def summary(self) -> str:
+        """The total so far."""
+        total, played = sum(box.points for box in self.boxes), len(self.totals)
+        return f"{total} of {POINTS_AT_PAR * played} points after {played} of {self.length} levels"
+
+    def scene(self, progress: float = 1.0) -> Scene:
+        """The game now, or part of the way through its last move."""
+        return Scene(self.env.level, self.env.game.snapshot(), self.box.par, self._before, progress)
+
+    def press(self, key: str) -> bool:
+        """Act on a key. Returns whether it played a move."""
+        if key in _MOVES and not self.box.ending:
+            self._move(_MOVES[key])
+            return True
+        if key == "h" and not self.box.ending:
+            self._give_hint()
+        elif key in ("u", "z", "backspace") and self._history:
+            self._go_back(len(self._history) - 1)
+        elif key == "r" and self._history:
+            self._go_back(0)
+        elif key in _NEXT_KEYS and self.box.ending:
+            if self.is_over:
+                self.boxes.clear()
+            self._begin(None)
+        return False
+
+    def _begin(self, seed: int | None) -> None:
+        _, info = self.env.reset(seed=seed)
+        self.boxes.append(Box(info["par"]))
+        self._history: list[State] = []
+        self._settle(f"Level {len(self.boxes)} of {self.length}")
+
+    def _settle(self, message: str) -> None:
+        self._before, self.hint, self.message = self.env.game.snapshot(), None, message
+
+    def _move(self, action: Action) -> None:
+        self._history.append(self.env.get_state())
+        self._settle(f"Level {len(self.boxes)} of {self.length}")
+        _, _, terminated, truncated, info = self.env.step(action)
+        self.box.steps += 1
+        if terminated or truncated:
+            self.box.ending = "won" if info["is_success"] else "crash" if terminated else "time-out"
+            news = {"won": "Across!", "crash": "Crash.", "time-out": "Out of steps."}[
+                self.box.ending
+            ]
+            onward = (
+                f"{self.summary}. Enter plays again" if self.is_over else "Enter for the next level"
+            )
+            self.message = f"{news} {onward}"
+        elif info["rejected"]:
+            self.message = "That is the edge, and it cost a step"
+
+    def _give_hint(self) -> None:
+        best, self.box.helped = self.env.optimal_actions(), True
+        self.hint = Action(int(best.argmax())) if best.any() else None
+        self.message = "No crossing is left: undo or restart"
+        if self.hint is not None:
+            self.message = f"Hint: go {self.hint.direction}"
+
+    def _go_back(self, moves: int) -> None:
+        self.env.set_state(self._history[moves])
+        del self._history[moves:]
+        self.box.steps, self.box.ending, self.box.helped = moves, "", True
+        self._settle(f"Level {len(self.boxes)} of {self.length}")

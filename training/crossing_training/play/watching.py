@@ -1,0 +1,135 @@
+"""`crossing watch`: policies side by side, in a window, in the terminal, or into a GIF."""
+
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain, zip_longest
+from typing import Any
+
+from crossing_agents import load_policy
+from rich.text import Text
+
+from crossing_env import _validation as check
+from crossing_env.actions import DIRECTIONS
+from crossing_env.views.overlays import Overlays
+from crossing_env.views.picture import cell_for
+from crossing_env.views.scene import Scene
+from crossing_env.views.text import TextStyle, scene_lines
+from crossing_env.views.window import Window
+from crossing_training.benchmark.playing import observation_of
+from crossing_training.benchmark.task import Task
+from crossing_training.outputs import STANDARD_OUTPUT, check_outputs, printable, write_output
+from crossing_training.play.films import Film, gif_of
+from crossing_training.play.replays import Replay, replay_policy
+from crossing_training.play.screens import open_window
+
+_WINDOW_FRAMES_PER_TURN = 10
+
+
+def watch(
+    env: str,
+    policies: Sequence[str],
+    *,
+    options: Mapping[str, Any],
+    episodes: int,
+    split: str,
+    seed: int,
+    overlays: Sequence[str],
+    speed: float,
+    cell: int | None,
+    stochastic: bool,
+    allow_pickle: bool,
+    terminal: bool,
+    gif: str | None,
+    overwrite: bool,
+) -> None:
+    """Show each policy on the same levels, and say how each game went."""
+    check_outputs(gif, overwrite=overwrite)
+    task = Task(env, options, episodes=episodes, split=split, seed=seed)
+    players = [
+        (name, load_policy(name, task.env_id, allow_pickle=allow_pickle)) for name in policies
+    ]
+    for _, policy in players:
+        observation_of(policy, task)
+    size = cell_for(task.setup.playlist.source.shapes) if cell is None else cell
+    look: dict[str, Any] = {
+        "cell": check.integer("cell", size, 8, 256),
+        "seconds_per_turn": 1 / check.number("speed", speed, 0.1, 1000),
+        "overlays": Overlays(overlays, rewards=task.setup.rewards, slip=task.setup.slip),
+    }
+    films = (
+        Film(
+            [replay_policy(policy, name, task, episode, stochastic) for name, policy in players],
+            task.setup.theme,
+            **look,
+        )
+        for episode in range(task.episodes)
+    )
+    if gif is not None:
+        recorded = list(films)
+        write_output(gif, gif_of(recorded), overwrite)
+        for film in recorded:
+            _tell(film.replays, sys.stderr if gif == STANDARD_OUTPUT else sys.stdout)
+        return
+    first = next(films)
+    window = None if terminal else open_window("crossing watch", first.still(0).size)
+    if window is None:
+        for film in chain([first], films):
+            _in_terminal(film)
+        return
+    with closing(window):
+        for film in chain([first], films):
+            if not _in_window(film, window):
+                break
+            _tell(film.replays, sys.stdout)
+
+
+def _tell(replays: Sequence[Replay], file: Any) -> None:
+    for replay in replays:
+        print(f"{printable(replay.name)}: {replay.story}", file=file, flush=True)
+
+
+def _in_window(film: Film, window: Window) -> bool:
+    """Play a film, at the size that fits the window now. Returns False if the viewer quits."""
+    picture = film.still(0)
+    scale = min(window.size[0] / picture.width, window.size[1] / picture.height)
+    film = replace(
+        film, cell=max(8, int(film.cell * scale)), frames_per_turn=_WINDOW_FRAMES_PER_TURN
+    )
+    for picture, seconds in film.frames():
+        window.show(picture, film.theme.dark)
+        until = time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0:
+            if {"quit", "q", "escape"} & set(window.events(left)):
+                return False
+    return True
+
+
+def _in_terminal(film: Film) -> None:
+    style, animated, height = TextStyle.detect(), sys.stdout.isatty(), 0
+    for step in range(film.length + 1):
+        columns = [_column(replay, step, film, style) for replay in film.replays]
+        widths = [max(Text.from_ansi(line).cell_len for line in lines) + 3 for lines in columns]
+        lines = [
+            "".join(
+                part + " " * (width - Text.from_ansi(part).cell_len)
+                for part, width in zip(parts, widths, strict=True)
+            ).rstrip()
+            for parts in zip_longest(*columns, fillvalue="")
+        ]
+        back_to_top = f"\x1b[{height}F\x1b[J" if animated and height else ""
+        print(back_to_top + "\n".join(lines), end="\n\n", flush=True)
+        height = len(lines) + 1
+        if animated:
+            blunder = any(replay.blunder == step for replay in film.replays)
+            time.sleep(film.seconds_per_turn * (4 if blunder else 1))
+    _tell(film.replays, sys.stdout)
+
+
+def _column(replay: Replay, step: int, film: Film, style: TextStyle) -> list[str]:
+    scene = Scene(replay.level, replay.results[min(step, len(replay.actions))], replay.par)
+    note = f"blunder: {DIRECTIONS[replay.actions[step]]}" if step == replay.blunder else ""
+    # Room for the longest score line, so that the boards beside it stay put.
+    return [printable(replay.name).ljust(26), *scene_lines(scene, film.theme, style), note]

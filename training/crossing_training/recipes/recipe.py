@@ -1,0 +1,130 @@
+"""A recipe: every setting of a training run but its environment and seed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from functools import partial
+from typing import Any
+
+from crossing_env import _validation as check
+
+Check = Callable[[str, Any], Any]
+
+_FRACTION: Check = partial(check.number, low=0, high=1)
+_AMOUNT: Check = partial(check.number, low=0, high=1e6)
+
+
+def _count(name: str, value: Any, low: int = 1, high: int = 10**12) -> int:
+    """A whole number, which people also write as 1e6."""
+    whole = isinstance(value, float) and value.is_integer()
+    return check.integer(name, int(value) if whole else value, low, high)
+
+
+_SHARED = {
+    "learning_rate": _FRACTION,
+    "final_learning_rate": _FRACTION,
+    "gamma": _FRACTION,
+    "max_grad_norm": _AMOUNT,
+}
+_ACTOR_CRITIC = {
+    **_SHARED,
+    "n_steps": partial(_count, high=10**6),
+    "gae_lambda": _FRACTION,
+    "ent_coef": _AMOUNT,
+    "vf_coef": _AMOUNT,
+    "normalize_advantage": check.boolean,
+}
+_PPO = {
+    **_ACTOR_CRITIC,
+    "batch_size": partial(_count, low=2),
+    "n_epochs": _count,
+    "clip_range": _AMOUNT,
+    "clip_range_vf": _AMOUNT,
+    "target_kl": _AMOUNT,
+}
+HYPERPARAMETERS: Mapping[str, Mapping[str, Check]] = {
+    "ppo": _PPO,
+    "maskable-ppo": _PPO,
+    "a2c": {**_ACTOR_CRITIC, "use_rms_prop": check.boolean, "rms_prop_eps": _AMOUNT},
+    "dqn": {
+        **_SHARED,
+        "buffer_size": _count,
+        "learning_starts": partial(_count, low=0),
+        "batch_size": _count,
+        "tau": _FRACTION,
+        "train_freq": _count,
+        "gradient_steps": partial(_count, low=-1),
+        "n_steps": _count,
+        "target_update_interval": _count,
+        "exploration_fraction": partial(check.number, low=1e-9, high=1),
+        "exploration_initial_eps": _FRACTION,
+        "exploration_final_eps": _FRACTION,
+    },
+}
+ALGORITHMS = tuple(HYPERPARAMETERS)
+
+
+def algorithm_name(value: Any) -> str:
+    """`maskable-ppo` for `MaskablePPO` or `maskable_ppo`, and so on."""
+    plain = {name.replace("-", ""): name for name in ALGORITHMS}
+    found = plain.get(str(value).lower().replace("_", "").replace("-", ""))
+    return found or check.choice("algorithm", value, ALGORITHMS)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Checked settings. docs/training.md describes each."""
+
+    algorithm: str
+    steps: int
+    n_envs: int
+    validations: int = 20
+    validation_episodes: int = 500
+    threads: int = 1
+    env: dict[str, Any] = field(default_factory=dict)
+    network: dict[str, Any] = field(default_factory=dict)
+    hyperparameters: dict[str, Any] = field(default_factory=dict)
+    curriculum: list[dict[str, Any]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        values = vars(self)
+        values["algorithm"] = algorithm_name(self.algorithm)
+        for name in ("steps", "n_envs", "validations", "validation_episodes"):
+            values[name] = _count(name, values[name])
+        values["threads"] = _count("threads", self.threads, high=1024)
+        for name in ("env", "network", "hyperparameters"):
+            values[name] = dict(check.mapping(name, values[name]))
+        checks = HYPERPARAMETERS[self.algorithm]
+        check.known_keys(f"{self.algorithm} hyperparameter", self.hyperparameters, checks)
+        values["hyperparameters"] = {
+            name: checks[name](name, value) for name, value in self.hyperparameters.items()
+        }
+        self._check_curriculum()
+
+    @classmethod
+    def from_mapping(cls, settings: Mapping[str, Any]) -> "Recipe":
+        """A recipe from its TOML or JSON form."""
+        check.known_keys("recipe key", check.mapping("a recipe", settings), RECIPE_KEYS)
+        for name in ("algorithm", "steps", "n_envs"):
+            if name not in settings:
+                raise ValueError(f"the recipe has no {name}")
+        return cls(**settings)
+
+    def preset_at(self, steps: int) -> Any:
+        """The curriculum's preset after this many steps, or None once it is over."""
+        stages = (stage for stage in self.curriculum if steps < stage["until"] * self.steps)
+        return next(stages, {}).get("preset")
+
+    def _check_curriculum(self) -> None:
+        if not isinstance(self.curriculum, list):
+            raise ValueError("curriculum must be a list of stages, each written [[curriculum]]")
+        begins = 0.0
+        for stage in self.curriculum:
+            check.known_keys("curriculum key", check.mapping("a stage", stage), ("preset", "until"))
+            if len(stage) < 2:
+                raise ValueError("each curriculum stage needs both preset and until")
+            begins = check.number(
+                "a stage's until, a fraction of steps,", stage["until"], begins, 1
+            )
+
+
+RECIPE_KEYS = tuple(one.name for one in fields(Recipe))

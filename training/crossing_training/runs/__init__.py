@@ -1,0 +1,1 @@
+"""Training runs: their folders, checkpoints and logs, and sweeps of many."""

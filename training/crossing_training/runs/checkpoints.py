@@ -1,0 +1,105 @@
+"""A checkpoint is one file, so that it is replaced whole or not at all.
+
+It is SB3's own `model.zip` with more members, which SB3 ignores. Resuming reads those and the
+tensors, and never SB3's pickles.
+"""
+
+import io
+import json
+import pickle
+import zipfile
+import zlib
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from crossing_env._files import replacing
+
+_STATE = "crossing/state.json"
+_REPLAY = "crossing/replay.npz"
+_COUNTERS = ("num_timesteps", "_n_updates", "_episode_num", "_n_calls", "exploration_rate")
+_REPLAY_ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
+_DAMAGE = (EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError)
+
+
+@dataclass
+class RunState:
+    """How far a run has come, beyond what its model knows."""
+
+    times_resumed: int = 0
+    seconds: float = 0.0
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    """The rows of `progress.csv`."""
+
+
+def save_checkpoint(path: Path, model: Any, state: RunState) -> None:
+    """Replace the checkpoint."""
+    counters = {name: getattr(model, name) for name in _COUNTERS if hasattr(model, name)}
+    content = io.BytesIO()
+    model.save(content, exclude=["_last_obs", "_last_original_obs"])
+    with zipfile.ZipFile(content, "a") as archive:
+        archive.writestr(_STATE, json.dumps({"state": asdict(state), "counters": counters}))
+        if (buffer := getattr(model, "replay_buffer", None)) is not None:
+            archive.writestr(_REPLAY, _packed(buffer))
+    with replacing(path) as file:
+        file.write(content.getbuffer())
+
+
+def read_state(path: Path) -> RunState:
+    """The run's state in a checkpoint."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return RunState(**json.loads(archive.read(_STATE))["state"])
+    except (*_DAMAGE, zipfile.BadZipFile, zlib.error) as error:
+        raise _damaged(path, error) from None
+
+
+def restore(path: Path, model: Any) -> None:
+    """Give a freshly built model the weights, optimiser, counters and replay buffer."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            parameters = {
+                name: torch.load(io.BytesIO(archive.read(f"{name}.pth")), weights_only=True)
+                for name in model.get_parameters()
+            }
+            model.set_parameters(parameters)
+            counters = json.loads(archive.read(_STATE))["counters"]
+            for name in counters.keys() & _COUNTERS:
+                setattr(model, name, counters[name])
+            if (buffer := getattr(model, "replay_buffer", None)) is not None:
+                _unpack(archive.read(_REPLAY), buffer)
+    except (*_DAMAGE, pickle.UnpicklingError, zipfile.BadZipFile, zlib.error) as error:
+        raise _damaged(path, error) from None
+
+
+def _packed(buffer: Any) -> bytes:
+    arrays = {name: getattr(buffer, name)[: buffer.size()] for name in _REPLAY_ARRAYS}
+    if (
+        buffer.observations.dtype == np.int8
+    ):  # Planes of 0 and 1 take an eighth of the room as bits.
+        arrays |= {name: np.packbits(arrays[name]) for name in _REPLAY_ARRAYS[:2]}
+    content = io.BytesIO()
+    np.savez(content, place=[buffer.pos, buffer.full], **arrays)
+    return content.getvalue()
+
+
+def _unpack(content: bytes, buffer: Any) -> None:
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+        buffer.pos, buffer.full = int(arrays["place"][0]), bool(arrays["place"][1])
+        for name in _REPLAY_ARRAYS:
+            target, stored = getattr(buffer, name)[: buffer.size()], arrays[name]
+            if target.dtype == np.int8:
+                stored = np.unpackbits(stored, count=target.size).reshape(target.shape)
+            target[...] = stored
+    if buffer.size():
+        # The episodes in play were cut off, so no n-step return may run on into the new ones.
+        newest = (buffer.pos - 1) % buffer.buffer_size
+        buffer.timeouts[newest][buffer.dones[newest] == 0] = 1
+        buffer.dones[newest] = 1
+
+
+def _damaged(path: Path, error: Exception) -> ValueError:
+    return ValueError(f"{path} is damaged: {' '.join(str(error).split())[:200]}")

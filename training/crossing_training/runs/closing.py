@@ -1,0 +1,58 @@
+"""The end of a run: test the agent on the real rules, and leave something to look at."""
+
+from functools import partial
+
+from crossing_agents.saved import load_saved
+
+from crossing_env._files import read_versioned_json, write_json
+from crossing_env.views.picture import cell_for
+from crossing_training.benchmark.playing import observation_of, play
+from crossing_training.benchmark.results import FORMAT, Benchmark, Result
+from crossing_training.environments import already_warned
+from crossing_training.outputs import printable, write_output
+from crossing_training.play.films import Film, gif_of
+from crossing_training.play.replays import replay_policy
+from crossing_training.runs.folder import RunFolder
+from crossing_training.runs.settings import RunSettings
+
+TEST_EPISODES = 1000
+_FILMED_EPISODES = 3
+_FILMED_MOVES = slice(60)
+
+
+def close_run(folder: RunFolder, settings: RunSettings, steps: int, seconds: float) -> None:
+    """Write the learning curve, the GIF, and last `result.json`, which marks the run done."""
+    from crossing_training.benchmark.reporters.plots import learning_curves, small_plot
+
+    policy, name = load_saved(folder.path), settings.recipe.algorithm
+    with already_warned():
+        task = settings.held_out("test", TEST_EPISODES)
+    result = Result(name, task, observation_of(policy, task), trained=True)
+    result.runs.append(play(policy, task, engine="model"))
+
+    curves = {name: [folder.curve_points()]}
+    write_output(folder.curve, small_plot(partial(learning_curves, curves=curves), "png"), True)
+    cell, films = cell_for(task.setup.playlist.source.shapes, 24), []
+    for episode in range(min(_FILMED_EPISODES, task.level_count)):
+        replay = replay_policy(policy, name, task, episode)
+        films.append(Film([replay], task.setup.theme, cell, frames_per_turn=3, shown=_FILMED_MOVES))
+    write_output(folder.film, gif_of(films), True)
+
+    training = {"steps": steps, "seconds": round(seconds, 1)}
+    write_json(folder.result_file, Benchmark([result]).to_dict() | {"training": training})
+
+
+def closing_words(folder: RunFolder) -> str:
+    """What a finished run achieved, and where it is."""
+    stored = read_versioned_json(folder.result_file, FORMAT, ("results", "training"))
+    result, training = stored["results"][0], stored["training"]
+    low, high = result["win_rate_interval"]
+    levels = f"{result['levels']:,} test levels that it never saw"
+    if result["split"] != "test" or folder.settings().env_options.get("split") == "test":
+        levels = f"{result['episodes']:,} episodes on its own training levels"
+    return (
+        f"Trained for {training['steps']:,} steps in {training['seconds']:.0f} s.\n"
+        f"The agent wins {result['win_rate']:.1%} of {levels} (95% interval {low:.1%} to "
+        f"{high:.1%}; at par {result['par_rate']:.1%}; regret {result['mean_regret']:.3f}).\n"
+        f"Saved in {printable(str(folder.path))}"
+    )

@@ -1,0 +1,113 @@
+"""A run folder: what it holds, and who may write to it."""
+
+import csv
+import io
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from crossing_agents.saved import DESCRIPTION_FILE, WEIGHTS_FILE
+
+from crossing_env._files import read_versioned_json, write_json, write_text
+from crossing_training.runs.settings import FORMAT, RunSettings
+
+LOCK_FILE = ".lock"
+PROGRESS_COLUMNS = (
+    *("steps", "seconds", "train_win_rate", "train_return"),
+    *("validation_win_rate", "validation_regret", "learning_rate"),
+)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the one process that writes to a folder. The system frees the lock if it is killed."""
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / LOCK_FILE, timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise ValueError(f"{folder} is being written by another process") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def holds_anything(folder: Path) -> bool:
+    """Whether there is more in a folder than its lock, and files that were never finished."""
+    names = (path.name for path in folder.iterdir()) if folder.exists() else ()
+    return any(name != LOCK_FILE and not name.endswith(".partial") for name in names)
+
+
+class RunFolder:
+    """The files of one run. Every path is relative to the folder, so it can be moved."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        self.settings_file = self.path / "run.json"
+        self.recipe_file = self.path / "recipe.toml"
+        self.checkpoint = self.path / "model.zip"
+        self.best = self.path / "best"
+        self.progress_file = self.path / "progress.csv"
+        self.tensorboard = self.path / "tensorboard"
+        self.curve = self.path / "curve.png"
+        self.film = self.path / "agent.gif"
+        self.result_file = self.path / "result.json"
+
+    def begin(self, settings: RunSettings, *, overwrite: bool) -> None:
+        """Make this the folder of a new run. Overwriting removes a run's files, and no others."""
+        if holds_anything(self.path) and not overwrite:
+            carry_on = "--resume to carry it on, " if self.settings_file.exists() else ""
+            raise ValueError(
+                f"{self.path} is not empty: use {carry_on}--overwrite to replace it, "
+                "or another --out"
+            )
+        saved = [self.path / DESCRIPTION_FILE, self.path / WEIGHTS_FILE]
+        reports = [self.result_file, self.progress_file, self.curve, self.film]
+        for file in (*reports, self.checkpoint, *saved):
+            file.unlink(missing_ok=True)
+        for folder in (self.best, self.tensorboard):
+            shutil.rmtree(folder, ignore_errors=True)
+        self.write_settings(settings)
+
+    def write_settings(self, settings: RunSettings) -> None:
+        """Write `run.json`, and the recipe in the form that `--recipe` takes."""
+        import tomli_w
+
+        write_json(self.settings_file, settings.to_json())
+        write_text(self.recipe_file, tomli_w.dumps(asdict(settings.recipe)))
+
+    def settings(self) -> RunSettings:
+        """What the run was started with."""
+        if not self.settings_file.exists():
+            raise ValueError(f"{self.path} is not a run folder: it has no run.json")
+        stored = read_versioned_json(
+            self.settings_file, FORMAT, ("env", "seed", "engine", "recipe")
+        )
+        try:
+            return RunSettings.from_json(stored)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{self.settings_file} is damaged: {error}") from None
+
+    def write_progress(self, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Replace `progress.csv`."""
+        text = io.StringIO()
+        writer = csv.DictWriter(text, PROGRESS_COLUMNS, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+        write_text(self.progress_file, text.getvalue())
+
+    def curve_points(self) -> list[tuple[int, float]]:
+        """(steps, validation win rate) for each validation; none if the log cannot be read."""
+        try:
+            with self.progress_file.open(encoding="utf-8-sig", newline="") as file:
+                rows = list(csv.DictReader(file))
+            return [(int(row["steps"]), float(row["validation_win_rate"])) for row in rows]
+        except (OSError, KeyError, TypeError, ValueError, csv.Error):
+            return []

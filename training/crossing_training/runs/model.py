@@ -1,0 +1,70 @@
+"""Building SB3's model and its environment from a run's settings."""
+
+import math
+from typing import Any
+
+from crossing_agents.networks.blueprint import ALGORITHMS, policy_keywords
+from crossing_agents.policy import observation_part
+from crossing_agents.saved.networks import SavedNetwork
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
+
+from crossing_env import CrossingEnv
+from crossing_env.batch.capacity import check_capacity
+from crossing_env.options import Options
+from crossing_training.environments import already_warned, without_observation
+from crossing_training.runs.settings import RunSettings
+from crossing_training.vec_env import CrossingVecEnv
+
+
+def check_settings(settings: RunSettings) -> None:
+    """Raise ValueError for anything that would stop the run later, curriculum included."""
+    options, recipe = Options.parse(settings.env_options), settings.recipe
+    policy_keywords(recipe.network, options.as_keywords())
+    if recipe.curriculum and options.playlist.fixed_levels:
+        raise ValueError("a curriculum goes through presets, so it cannot lead to fixed levels")
+    for stage in recipe.curriculum:
+        options.with_levels({"preset": stage["preset"]})
+    size, hyper = math.prod(options.encoder.space().shape or ()), recipe.hyperparameters
+    held = hyper.get("buffer_size") or recipe.n_envs * hyper.get("n_steps", 1)
+    check_capacity(held, 2 * size + 64, "stored steps")
+
+
+def build_model(settings: RunSettings, times_resumed: int) -> Any:
+    """A fresh model on a fresh environment."""
+    recipe, (model_seed, env_seed) = settings.recipe, settings.seeds(times_resumed)
+    with already_warned():
+        venv = _environment(settings)
+    hyperparameters = dict(recipe.hyperparameters)
+    if "final_learning_rate" in hyperparameters:
+        first, last = hyperparameters["learning_rate"], hyperparameters.pop("final_learning_rate")
+        hyperparameters["learning_rate"] = LinearSchedule(first, last, 1.0)
+    try:
+        model = ALGORITHMS[recipe.algorithm](
+            "MlpPolicy",
+            venv,
+            policy_kwargs=policy_keywords(recipe.network, venv.get_attr("options", 0)[0]),
+            seed=model_seed,
+            device="cpu",
+            stats_window_size=1000,
+            **hyperparameters,
+        )
+    except AssertionError as error:
+        raise ValueError(f"SB3 refuses this recipe: {error}") from None
+    venv.seed(env_seed)  # After SB3's own seeding, which gives environment i the seed seed + i.
+    return model
+
+
+def policy_of(model: Any, settings: RunSettings) -> SavedNetwork:
+    """The model's live network, with the description that lets it be saved."""
+    recipe, observation = settings.recipe, observation_part(model.env.get_attr("options", 0)[0])
+    trained_on = {"options": without_observation(settings.env_options), "gamma": model.gamma}
+    return SavedNetwork(model.policy, recipe.algorithm, recipe.network, observation, trained_on)
+
+
+def _environment(settings: RunSettings) -> VecEnv:
+    count, options = settings.recipe.n_envs, settings.env_options
+    if settings.engine == "compiled":
+        return CrossingVecEnv(count, **options)
+    return DummyVecEnv([lambda: Monitor(CrossingEnv(**options))] * count)

@@ -1,0 +1,65 @@
+"""One sitting of a run: from its start or its last checkpoint, to its end or a signal."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import torch
+from stable_baselines3.common.logger import Logger
+
+from crossing_training.progress import progress
+from crossing_training.runs.checkpoints import RunState, read_state, restore
+from crossing_training.runs.closing import close_run
+from crossing_training.runs.folder import RunFolder
+from crossing_training.runs.interruption import TrainingStopped, resume_command, stop_on_signals
+from crossing_training.runs.model import build_model
+from crossing_training.runs.settings import RunSettings
+from crossing_training.runs.supervisor import Supervisor
+
+
+def sit(folder: RunFolder, settings: RunSettings, *, show_progress: bool) -> None:
+    """Train to the recipe's steps, then test the agent. The caller holds the folder's lock."""
+    with torch_threads(settings.recipe.threads):
+        try:
+            last = _learn(folder, settings, show_progress).rows[-1]
+            close_run(folder, settings, last["steps"], last["seconds"])
+        except OSError as error:
+            raise OSError(
+                error.errno,
+                f"{error.strerror}, while writing to {folder.path}. The last checkpoint is whole; "
+                f"to carry on: {resume_command(folder.path)}",
+            ) from error
+
+
+def _learn(folder: RunFolder, settings: RunSettings, show_progress: bool) -> RunState:
+    total, resuming = settings.recipe.steps, folder.checkpoint.exists()
+    title = f"Training {settings.recipe.algorithm} on {settings.env_id}"
+    with stop_on_signals() as stop, progress(title, total, shown=show_progress) as advance:
+        state = read_state(folder.checkpoint) if resuming else RunState()
+        state.times_resumed += resuming
+        model = build_model(settings, state.times_resumed)
+        model.set_logger(Logger(None, []))
+        if resuming:
+            restore(folder.checkpoint, model)
+        with closing(Supervisor(model, folder, settings, state, stop, advance)) as supervisor:
+            supervisor.save()
+            # SB3 adds these steps to those done, so its schedules carry on where they were.
+            remaining = max(total - model.num_timesteps, 0)
+            model.learn(remaining, supervisor, log_interval=None, reset_num_timesteps=False)
+            if not stop.is_set():
+                supervisor.validate()
+            supervisor.save()
+        model.env.close()
+    if stop.is_set():
+        raise TrainingStopped(folder.path, model.num_timesteps, stop.signal_number)
+    return state
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """Set torch's threads for the work inside, and put them back after."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

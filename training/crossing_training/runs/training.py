@@ -1,0 +1,95 @@
+"""Training one agent into a run folder, and carrying a run on."""
+
+import itertools
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from crossing_env._extras import require_extra
+from crossing_env.registration import short_name
+from crossing_training.environments import named_environment
+from crossing_training.recipes import load_recipe
+from crossing_training.runs.folder import RunFolder, holds_anything, locked
+from crossing_training.runs.settings import RunSettings
+
+PathLike = str | os.PathLike[str]
+
+
+def train(
+    env: PathLike = "medium",
+    *,
+    algo: str | None = None,
+    seed: int = 0,
+    steps: int | None = None,
+    engine: str = "compiled",
+    out: PathLike | None = None,
+    recipe: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    env_options: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Path:
+    """Train an agent, as `crossing train` does. Returns its run folder.
+
+    `recipe` is a TOML file, and `settings` override it, as in `{"learning_rate": 1e-3}`. Without
+    `out`, the folder is a new one under `runs/`. Its `result.json` holds the closing figures.
+    """
+    plan = run_settings(env, algo, seed, steps, engine, recipe, settings, env_options)
+    from crossing_training.runs.sitting import sit
+
+    folder = RunFolder(_free_folder(plan, overwrite) if out is None else out)
+    with locked(folder.path):
+        folder.begin(plan, overwrite=overwrite)
+        sit(folder, plan, show_progress=progress)
+    return folder.path
+
+
+def resume(run: PathLike, *, steps: int | None = None, progress: bool = False) -> Path:
+    """Carry a run on from its last checkpoint, to its own number of steps or a larger one."""
+    require_extra("train", "training")
+    folder = RunFolder(run)
+    plan = folder.settings()
+    from crossing_training.runs.sitting import sit
+
+    with locked(folder.path):
+        if steps is not None and steps != plan.recipe.steps:
+            if steps < plan.recipe.steps:
+                raise ValueError(f"steps can be raised, but not cut from {plan.recipe.steps:,}")
+            plan = replace(plan, recipe=replace(plan.recipe, steps=steps))
+            folder.result_file.unlink(missing_ok=True)
+            folder.write_settings(plan)
+        if not folder.result_file.exists():
+            sit(folder, plan, show_progress=progress)
+    return folder.path
+
+
+def run_settings(
+    env: PathLike,
+    algo: str | None,
+    seed: int,
+    steps: int | None,
+    engine: str,
+    recipe: PathLike | None,
+    settings: Mapping[str, Any] | None,
+    env_options: Mapping[str, Any] | None,
+) -> RunSettings:
+    """Checked settings, before any folder is touched."""
+    require_extra("train", "training")
+    env_id, own_levels = named_environment(env)
+    changes = {**(settings or {}), **({} if steps is None else {"steps": steps})}
+    options = {**own_levels, **(env_options or {})}
+    plan = RunSettings(env_id, seed, engine, load_recipe(env_id, algo, recipe, changes, options))
+    from crossing_training.runs.model import check_settings
+
+    check_settings(plan)
+    return plan
+
+
+def _free_folder(plan: RunSettings, overwrite: bool) -> Path:
+    subject = "levels" if "levels" in plan.recipe.env else short_name(plan.env_id)
+    name = f"{subject}-{plan.recipe.algorithm}-seed{plan.seed}"
+    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+    folders = (Path("runs", one) for one in names)
+    return next(folder for folder in folders if overwrite or not holds_anything(folder))

@@ -1,0 +1,1 @@
+"""`crossing speed`: this environment beside its peers, measured in turns."""

@@ -1,0 +1,180 @@
+"""Every measurement, in groups."""
+
+import gc
+import json
+import platform
+import sys
+import tracemalloc
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import gymnasium
+
+from crossing_env import _validation as check
+from crossing_env._extras import has_extra, is_installed
+from crossing_training.console import print_grid
+from crossing_training.outputs import STANDARD_OUTPUT, check_outputs, write_output
+from crossing_training.progress import progress
+from crossing_training.speed import peers, workloads
+from crossing_training.speed.startup import startup_rows
+from crossing_training.speed.timing import Row, compare, limited
+from crossing_training.speed.workloads import MEDIUM, batch, played_batch
+from crossing_training.vec_env_factory import make_vec_env
+
+HEADINGS = ("work", "beside", "ours", "theirs", "ratio", "target", "met")
+_COUNT = 1024
+_PACKAGES = ("crossing-env", "gymnasium", "numba", "numpy", "minatar", "minigrid", "pgx", "jax")
+
+
+def _batches(seconds: float) -> Iterator[Row]:
+    hard, expert, yardstick = "Crossing/Hard-v0", "Crossing/Expert-v0", peers.cartpole(_COUNT)
+    for work, ours, target in (
+        ("Medium, fresh levels", batch(MEDIUM, _COUNT), 1.2),
+        ("Hard, fresh levels", batch(hard, _COUNT), 0.6),
+        ("Expert, fresh levels", batch(expert, _COUNT), None),
+        ("Medium, num_levels=1000", batch(MEDIUM, _COUNT, num_levels=1000), 2.5),
+        ("Medium, optimal play", played_batch(MEDIUM, _COUNT, optimal=True), None),
+        ("Hard, optimal play", played_batch(hard, _COUNT, optimal=True), None),
+        (
+            "Medium, real moves alone",
+            played_batch(MEDIUM, _COUNT, optimal=False, moves_only=True),
+            None,
+        ),
+    ):
+        yield compare(work, ours, "vector CartPole", yardstick, seconds, target)
+    work, small = "Medium, 64 environments", batch(MEDIUM, 64)
+    yield compare(work, small, "vector CartPole at 64", peers.cartpole(64), seconds, 3)
+
+
+def _peers(seconds: float) -> Iterator[Row]:
+    rivals = [
+        *peers.batched_peers(_COUNT),
+        ("copying 245 bytes a row", workloads.copying(_COUNT, 245)),
+    ]
+    for name, theirs in rivals:
+        yield compare("Medium, fresh levels", batch(MEDIUM, _COUNT), name, theirs, seconds)
+
+
+def _scaling(seconds: float) -> Iterator[Row]:
+    two, one = (batch(MEDIUM, 16_384, num_threads=threads) for threads in (2, 1))
+    yield compare("16,384 environments, 2 threads", two, "1 thread", one, seconds, 1.6)
+    large, smaller = batch(MEDIUM, 100_000), batch(MEDIUM, 10_000)
+    yield compare("100,000 environments", large, "10,000", smaller, seconds, 0.5)
+    tracemalloc.start()
+    envs = gymnasium.make_vec(MEDIUM, 100_000)
+    envs.reset(seed=0)
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    yield limited("state of each of 100,000", held / envs.num_envs, "bytes", 1024)
+
+
+def _single(seconds: float) -> Iterator[Row]:
+    work, ours = "One Medium environment", workloads.single(gymnasium.make(MEDIUM))
+    yield compare(work, ours, "CartPole", workloads.single(gymnasium.make("CartPole-v1")), seconds)
+    if is_installed("minatar"):
+        yield compare(work, ours, "MinAtar Freeway", peers.minatar_freeway(1), seconds)
+    if is_installed("minigrid"):
+        theirs = workloads.single(gymnasium.make(peers.MINIGRID))
+        yield compare(work, ours, "Minigrid Dynamic-Obstacles", theirs, seconds, 5)
+        env = gymnasium.make(MEDIUM, render_mode="rgb_array")
+        frames = workloads.single(env, env.render), peers.minigrid_frames()
+        work = "Medium rgb_array, 288x352"
+        yield compare(work, frames[0], "Minigrid, 320x320", frames[1], seconds, 1, "frames/s")
+
+
+def _sb3(seconds: float) -> Iterator[Row]:
+    if not has_extra("train"):
+        return
+    from stable_baselines3.common.vec_env import DummyVecEnv
+
+    from crossing_training.speed.training import training_rows
+
+    venvs = make_vec_env(MEDIUM, 256, seed=0), DummyVecEnv([lambda: gymnasium.make(MEDIUM)] * 256)
+    for venv in venvs:
+        venv.reset()
+    ours, theirs = (workloads.stepping(venv.step, 4, 256) for venv in venvs)
+    yield compare("SB3 VecEnv, 256 environments", ours, "DummyVecEnv", theirs, seconds, 30)
+    yield from training_rows(seconds)
+
+
+def _answer_key(seconds: float) -> Iterator[Row]:
+    for slip in (0.0, 0.1):
+        ours, theirs = workloads.solving(slip), workloads.plain_value_iteration(slip)
+        work = f"Q* of Medium levels, slip {slip:g}"
+        yield compare(work, ours, "Python value iteration", theirs, seconds, 100, "levels/s")
+    yield Row("a million random Classic games", workloads.classic_games(1_000_000), "s")
+
+
+GROUPS: dict[str, Callable[[float], Iterable[Row]]] = {
+    "batch": _batches,
+    "scaling": _scaling,
+    "single": _single,
+    "answer-key": _answer_key,
+    "sb3": _sb3,
+    "startup": lambda _: startup_rows(),
+    "peers": _peers,  # Last, since JAX keeps threads running.
+}
+
+
+def measure_speed(
+    groups: Sequence[str], seconds: float, json_file: str | None, overwrite: bool
+) -> None:
+    """Measure these groups, or all, and print the table."""
+    check.known_keys("group", groups, GROUPS)
+    check_outputs(json_file, overwrite=overwrite)
+    seconds, chosen, rows = check.number("seconds", seconds, 0.001, 600), groups or GROUPS, []
+    with progress("Measuring", len(chosen)) as advance:
+        for done, name in enumerate(chosen):
+            advance(done, name)
+            gc.collect()
+            rows += GROUPS[name](seconds)
+    absent = [name for name in ("minatar", "minigrid", "pgx") if not is_installed(name)]
+    notes = [f"Not installed, so not measured: {', '.join(absent)}"] if absent else []
+    file = sys.stderr if json_file == STANDARD_OUTPUT else None
+    print_grid(
+        f"Speed on {_processor()}",
+        HEADINGS,
+        list(map(cells, rows)),
+        notes,
+        file=file,
+        text_columns=2,
+    )
+    if json_file is not None:
+        stored = {"format": 1, "processor": _processor(), "versions": _versions()}
+        stored |= {"rows": list(map(asdict, rows))}
+        write_output(json_file, json.dumps(stored, indent=2) + "\n", overwrite)
+
+
+def cells(row: Row) -> list[str]:
+    """A row, under HEADINGS."""
+    theirs = "" if row.peer_value is None else _short(row.peer_value)
+    ratio = (
+        "" if row.ratio is None else f"{row.ratio:.2f}x" if row.ratio < 10 else f"{row.ratio:,.0f}x"
+    )
+    met = {True: "yes", False: "NO", None: ""}[row.met]
+    return [row.work, row.peer, f"{_short(row.value)} {row.unit}", theirs, ratio, row.target, met]
+
+
+def _short(value: float) -> str:
+    scale, suffix = (1e6, "M") if value >= 999_500 else (1e3, "k") if value >= 999.5 else (1, "")
+    return f"{value / scale:.3g}{suffix}"
+
+
+def _processor() -> str:
+    with suppress(OSError, StopIteration):
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        return next(
+            line.partition(":")[2].strip() for line in lines if line.startswith("model name")
+        )
+    return platform.processor() or platform.machine()
+
+
+def _versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
+    for name in _PACKAGES:
+        with suppress(PackageNotFoundError):
+            found[name] = version(name)
+    return found

@@ -1,0 +1,136 @@
+"""The work that is timed. Actions are drawn beforehand, so only the environment is on the clock."""
+
+import itertools
+import time
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from crossing_env import LevelTable, generate_level
+from crossing_training.speed.timing import Workload, timed
+
+MEDIUM = "Crossing/Medium-v0"
+
+_STEPS_AT_ONCE = 20_000
+# So many that the processor cannot learn their branches.
+_ACTIONS_DRAWN = 1_000_000
+
+
+def random_actions(choices: int, count: int) -> Callable[[], Any]:
+    """A function that gives the next few batches of actions, round a long cycle."""
+    calls = min(max(_STEPS_AT_ONCE // count, 2), 200)
+    shape = (max(_ACTIONS_DRAWN // (calls * count), 4), calls, count)
+    drawn = np.random.default_rng(0).integers(choices, size=shape)
+    return itertools.cycle(drawn).__next__
+
+
+def stepping(step: Callable[[Any], object], choices: int, count: int) -> Workload:
+    """Random actions through a batch's `step`. An autoreset counts as a step."""
+    upcoming = random_actions(choices, count)
+
+    def run() -> tuple[float, float]:
+        batches = list(upcoming())
+        began = time.perf_counter()
+        for actions in batches:
+            _outputs = step(actions)  # Held, as a learner would hold them, until the next come.
+        return len(batches) * count, time.perf_counter() - began
+
+    return run
+
+
+def batch(env_id: str, count: int, **options: Any) -> Workload:
+    """`make_vec(...).step` under random play."""
+    envs = gymnasium.make_vec(env_id, count, **options)
+    envs.reset(seed=0)
+    space: Any = envs.single_action_space
+    return stepping(envs.step, int(space.n), count)
+
+
+def played_batch(env_id: str, count: int, *, optimal: bool, moves_only: bool = False) -> Workload:
+    """A batch, timed call by call, under optimal or random play; maybe not counting autoresets."""
+    envs: Any = gymnasium.make_vec(env_id, count)
+    envs.reset(seed=0)
+    rng, ended = np.random.default_rng(0), 0
+
+    def run() -> tuple[float, float]:
+        nonlocal ended
+        actions = envs.optimal_actions().argmax(axis=1) if optimal else rng.integers(4, size=count)
+        began = time.perf_counter()
+        _, _, terminated, truncated, _ = envs.step(actions)
+        seconds, resets = time.perf_counter() - began, ended
+        ended = int((terminated | truncated).sum())
+        return count - resets * moves_only, seconds
+
+    return run
+
+
+def single(
+    env: gymnasium.Env[Any, Any], after_step: Callable[[], object] | None = None
+) -> Workload:
+    """One environment under random play, resets included. With `after_step`, only that is timed."""
+    space: Any = env.action_space
+    upcoming = random_actions(int(space.n), 1)
+    env.reset(seed=0)
+
+    def run() -> tuple[float, float]:
+        actions, inside = upcoming().ravel().tolist(), 0.0
+        began = time.perf_counter()
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if after_step is not None:
+                inside += timed(1, after_step)()[1]
+            if terminated or truncated:
+                env.reset()
+        return len(actions), inside or time.perf_counter() - began
+
+    return run
+
+
+def copying(count: int, cells: int) -> Workload:
+    """Only copying observations of this size: the most that any environment could do."""
+    source = np.ones((count, cells), np.int8)
+    return timed(count * 20, lambda: all(source.copy() is not None for _ in range(20)))
+
+
+def solving(slip: float) -> Workload:
+    """Q* of one fresh Medium level after another, its table included."""
+    numbers = itertools.count()
+    return timed(
+        1, lambda: LevelTable(generate_level("medium", next(numbers)), slip=slip).q_values()
+    )
+
+
+def plain_value_iteration(slip: float) -> Workload:
+    """The same answer from the loop over `P` that courses write. Building `P` is not timed."""
+    numbers = itertools.count()
+
+    def run() -> tuple[float, float]:
+        table = LevelTable(generate_level("medium", next(numbers)), slip=slip)
+        transitions, values, change = table.P, [0.0] * table.nS, 1.0
+        began = time.perf_counter()
+        while change > 1e-9:
+            change = 0.0
+            for state, by_action in transitions.items():
+                best = max(
+                    sum(
+                        chance * (reward + values[target]) for chance, target, reward, _ in outcomes
+                    )
+                    for outcomes in by_action.values()
+                )
+                change, values[state] = max(change, abs(best - values[state])), best
+        return 1, time.perf_counter() - began
+
+    return run
+
+
+def classic_games(games: int) -> float:
+    """The seconds that this many random games of Classic take on the batch."""
+    envs = gymnasium.make_vec("Crossing/Classic-v0", 4096)
+    envs.reset(seed=0)
+    rng, began = np.random.default_rng(0), time.perf_counter()
+    while games > 0:
+        _, _, terminated, truncated, _ = envs.step(rng.integers(4, size=4096))
+        games -= np.count_nonzero(terminated | truncated)
+    return time.perf_counter() - began

@@ -1,0 +1,45 @@
+"""`make_vec_env`, which can be imported without SB3 and says what is missing."""
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from crossing_env._extras import require_extra
+from crossing_env.registration import id_options
+
+if TYPE_CHECKING:
+    from crossing_training.vec_env import CrossingVecEnv
+
+_SB3_ONLY = ("wrapper_class", "wrapper_kwargs", "vec_env_cls", "vec_env_kwargs", "monitor_kwargs")
+
+
+def make_vec_env(
+    env_id: str,
+    n_envs: int = 1,
+    seed: int | None = None,
+    *,
+    monitor_dir: str | os.PathLike[str] | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> "CrossingVecEnv":
+    """The compiled batch as an SB3 `VecEnv`. Environment i gets seed + i at the next `reset`.
+
+    It takes the environment's options, as keywords or in `env_kwargs`, and `max_episode_steps` and
+    `num_threads`. With `monitor_dir`, it logs episodes as SB3's `Monitor` does.
+    """
+    require_extra("train", "make_vec_env", only="stable_baselines3")
+    from crossing_training.vec_env import CrossingVecEnv
+
+    for name in _SB3_ONLY:
+        if options.pop(name, None) is not None:
+            raise ValueError(
+                f"the compiled batch has no single environments for {name} to act on: "
+                "use stable_baselines3.common.env_util.make_vec_env for that"
+            )
+    for name in options.keys() & (env_kwargs or {}).keys():
+        raise ValueError(f"{name} is given both as a keyword and in env_kwargs")
+    merged = {**id_options(env_id), **(env_kwargs or {}), **options}
+    venv = CrossingVecEnv(n_envs, monitor_dir=monitor_dir, **merged)
+    if seed is not None:
+        venv.seed(seed)
+    return venv
