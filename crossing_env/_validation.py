@@ -23,7 +23,7 @@ def integer(name: str, value: Any, low: int | None = None, high: int | None = No
     if (low is not None and value < low) or (high is not None and value > high):
         bounds = f"at least {low}" if high is None else f"from {low} to {high}"
         raise ValueError(f"{name} must be {bounds}, not {value}")
-    return value
+    return int(value)
 
 
 def number(name: str, value: Any, low: float, high: float) -> float:

@@ -28,6 +28,8 @@ class CrossingEnv(ToyTextAttributes, gymnasium.Env[Any, Any]):
     options, observations, rewards and info are described in docs/environments.md.
     """
 
+    _result: TurnResult
+
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
@@ -199,7 +201,7 @@ class CrossingEnv(ToyTextAttributes, gymnasium.Env[Any, Any]):
         self._number, self._par = number, par
         self._game: Game = game
         self._steps, self._begun = steps, True
-        self._result: TurnResult = game.snapshot()
+        self._result = game.snapshot()
         self._max_steps: int = self._setup.step_limit(level)
 
     def _place(self) -> tuple[int, int, int]:

@@ -55,14 +55,14 @@ def _best_plan(options: dict[str, Any], most_levels: int) -> tuple[int, ...]:
         most_levels, options["num_levels"] or (len(fixed) - first if fixed else most_levels)
     )
     # It never looks, so the smallest observation will do.
-    changes = {"split": "train", "num_levels": count, "slip": 0.0}
+    changes: dict[str, Any] = {"split": "train", "num_levels": count, "slip": 0.0}
     changes |= {"obs_type": "local", "view_radius": 0, "lookahead": 0}
     envs = CrossingVectorEnv(count, **options | changes)
     numbers = {"level": first + np.arange(count)}
     envs.reset(options=numbers)
     plans = dict.fromkeys(solve(level).plan or () for level in envs.level)
 
-    def wins(plan: tuple[int, ...]) -> int:
+    def wins(plan: Sequence[int]) -> int:
         envs.reset(options=numbers)
         playing, won = np.ones(count, np.bool_), 0
         upcoming = iter(plan)
@@ -72,4 +72,5 @@ def _best_plan(options: dict[str, Any], most_levels: int) -> tuple[int, ...]:
             playing &= ~(terminated | truncated)
         return won
 
-    return tuple(map(int, max(plans, key=wins)))
+    best = max(plans, key=wins)
+    return tuple(map(int, best))

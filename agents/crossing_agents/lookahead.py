@@ -34,7 +34,7 @@ class LookaheadPolicy(Policy):
         """The chance of each action, with shape (n, 4): equal among the best."""
         scores = self._scores(np.asarray(observations))
         best = scores == scores.max(axis=1, keepdims=True)
-        return np.divide(best, best.sum(axis=1, keepdims=True))
+        return np.asarray(best / best.sum(axis=1, keepdims=True))
 
     def _scores(self, observations: NDArray[Any]) -> NDArray[np.int8]:
         depth, side = self.depth, 2 * self.depth + 1

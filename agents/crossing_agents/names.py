@@ -24,7 +24,7 @@ from crossing_env.registration import short_name
 
 PRETRAINED_FOLDER = Path(__file__).parent / "pretrained"
 
-_SCRIPTED = {
+_SCRIPTED: dict[str, type[Policy]] = {
     "random": RandomPolicy,
     "forward": ForwardPolicy,
     "blind": BlindPolicy,

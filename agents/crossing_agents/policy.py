@@ -65,7 +65,7 @@ def sample(probabilities: NDArray[Any], rng: np.random.Generator) -> Actions:
     """An action drawn from each row of (n, 4) weights."""
     totals = np.cumsum(probabilities, axis=1)
     draws = rng.random((len(totals), 1)) * totals[:, -1:]
-    return np.minimum((draws >= totals).sum(axis=1), 3).astype(np.int64)
+    return np.asarray(np.minimum((draws >= totals).sum(axis=1), 3), np.int64)
 
 
 def takes_masks(function: Callable[..., Any]) -> bool:

@@ -63,4 +63,5 @@ class OraclePolicy(PrivilegedPolicy):
 
     def act(self, observations: NDArray[Any]) -> Actions:
         """An action for each environment."""
-        return np.argmax(self._ask("optimal_actions", len(observations)), axis=1).astype(np.int64)
+        best = self._ask("optimal_actions", len(observations))
+        return np.asarray(np.argmax(best, axis=1), np.int64)

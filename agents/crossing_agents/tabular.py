@@ -40,7 +40,7 @@ class TabularPolicy(Policy):
         states = np.asarray(observations)
         if states.ndim != 1 or states.min() < 0 or states.max() >= len(self.q):
             raise ValueError(f"a tabular policy needs state numbers from 0 to {len(self.q) - 1}")
-        return np.argmax(self.q[states], axis=1).astype(np.int64)
+        return np.asarray(self.q[states].argmax(axis=1), np.int64)
 
     def action_probabilities(self, observations: NDArray[Any]) -> NDArray[np.float64]:
         """The chance of each action, with shape (n, 4)."""

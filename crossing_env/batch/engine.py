@@ -106,9 +106,9 @@ class Engine:
             chosen = np.ones(self.num_envs, np.bool_)
         elif not chosen.all():
             self.require_episodes()
-        envs, seeded, places = self.envs, np.flatnonzero(seeded & chosen), np.flatnonzero(chosen)
-        envs["key"][seeded] = keys[seeded]
-        envs["draws"][seeded] = envs["slips"][seeded] = 0
+        envs, keyed, places = self.envs, np.flatnonzero(seeded & chosen), np.flatnonzero(chosen)
+        envs["key"][keyed] = keys[keyed]
+        envs["draws"][keyed] = envs["slips"][keyed] = 0
         envs["requested"][places] = requested[places]
         envs["due"] = chosen
         self._begun = True
@@ -238,7 +238,7 @@ class Engine:
     def _shaped(self, report: Report) -> NDArray[Any]:
         encoder = self.options.encoder
         if isinstance(encoder, StateEncoder):
-            return report.counts[layout.STATE_INDEX].copy()
+            return np.array(report.counts[layout.STATE_INDEX])
         if isinstance(encoder, RgbEncoder):
             states = self.states(range(self.num_envs))
             return np.stack(

@@ -107,7 +107,7 @@ class BatchMethods(ToyTextAttributes):
 
     def _values(self, purpose: str, rewards: Rewards, gamma: float) -> NDArray[np.float64]:
         engine, tables = self._engine, self._tables_in_play[purpose]
-        places = engine.envs[["turn", "row", "column"]].tolist()
+        places: Any = engine.envs[["turn", "row", "column"]].tolist()
         found = tables.q_tables(engine.levels(), rewards, self._setup.slip, gamma)
         return np.array(list(map(moves.values_at, found, places)))
 

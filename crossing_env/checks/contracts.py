@@ -104,10 +104,9 @@ def check_batch(
                 step = reference.step(actions)
                 require_same(step, batch.step(actions), f"{claim} at step {index}")
                 if mode.value == "Disabled" and (ended := step[2] | step[3]).any():
-                    resets = [
-                        one.reset(options={"reset_mask": ended}) for one in (reference, batch)
-                    ]
-                    require_same(*resets, f"{claim} at the reset after step {index}")  # type: ignore[call-arg]
+                    expected = reference.reset(options={"reset_mask": ended})
+                    found = batch.reset(options={"reset_mask": ended})
+                    require_same(expected, found, f"{claim} at the reset after step {index}")
 
 
 def _spoil(value: Any) -> None:

@@ -52,7 +52,7 @@ def values_at(table: Floats, place: Place) -> Floats:
 
 def near_best(values: Floats) -> NDArray[np.bool_]:
     """The moves that tie for the best value, along the last axis."""
-    return np.greater_equal(values, values.max(axis=-1, keepdims=True) - _TIE)
+    return np.asarray(values >= values.max(axis=-1, keepdims=True) - _TIE)
 
 
 @lru_cache(maxsize=64)
@@ -80,7 +80,7 @@ def shortest(steps: NDArray[np.int64]) -> NDArray[np.bool_]:
     fewest = np.minimum(
         np.minimum(counts[..., 0], counts[..., 1]), np.minimum(counts[..., 2], counts[..., 3])
     )
-    return np.logical_and(counts == fewest[..., None], steps > 0)
+    return np.asarray((counts == fewest[..., None]) & (steps > 0))
 
 
 def optimal_actions(level: Level, place: Place, slip: float) -> NDArray[np.bool_]:

@@ -116,14 +116,12 @@ class LevelTable:
         transitions: Transitions = {}
         rows = zip(self.next_states.tolist(), self.move_rewards.tolist(), strict=True)
         for state, (targets, rewards) in enumerate(rows):
-            transitions[state] = {}
+            transitions[state], results = {}, list(zip(targets, rewards, strict=True))
             for action in range(4):
                 merged: dict[tuple[int, float], float] = {}
-                for chance, *result in zip(chances[action], targets, rewards, strict=True):
+                for chance, result in zip(chances[action], results, strict=True):
                     if chance:
-                        merged[result[0], result[1]] = (
-                            merged.get((result[0], result[1]), 0) + chance
-                        )
+                        merged[result] = merged.get(result, 0) + chance
                 transitions[state][action] = [
                     (chance if len(merged) > 1 else 1.0, target, reward, terminal[target])
                     for (target, reward), chance in merged.items()

@@ -127,8 +127,8 @@ def advance(
                 rewards[index] = 0.0
 
         for entry in range(waiting):
-            index = np.uint64(due[entry])
-            env, level = envs[index], lanes[index]
+            slot = np.uint64(due[entry])
+            env, level = envs[slot], lanes[slot]
             env.number = _next_number(env, settings, due[entry], len(envs))
             place = np.uint64(env.number - settings.pool_start)
             if place < np.uint64(len(pool_headers)):
@@ -140,7 +140,7 @@ def advance(
                 if not generate(env.header, level, presets[0], patterns, motions, env.number, most):
                     return NO_LEVEL
             _begin(env, settings)
-            rewards[index] = 0.0
+            rewards[slot] = 0.0
 
         for index in indices(start, stop):
             _report(envs[index], index, counts, flags, action_masks)

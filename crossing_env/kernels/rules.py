@@ -74,4 +74,5 @@ def moved(header: Record, turn: int, row: int, column: int, action: int) -> tupl
 @inlined
 def reward_for(status: int, row_change: int, step: float, per_row: float, bonus: float) -> float:
     """One step's reward, added up in the order of `Rewards.for_step` so that the floats agree."""
-    return step + row_change * opaque(status != CRASHED) * per_row + bonus
+    survived: int = opaque(status != CRASHED)
+    return step + row_change * survived * per_row + bonus

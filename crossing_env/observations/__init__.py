@@ -9,6 +9,8 @@ from crossing_env.observations.planes import BoardEncoder, LocalEncoder
 from crossing_env.observations.rgb import RgbEncoder
 from crossing_env.observations.state import StateEncoder
 
+__all__ = ["BoardEncoder", "LocalEncoder", "RgbEncoder", "StateEncoder"]
+
 OBSERVATION_OPTIONS = ("obs_type", "view_radius", "lookahead", "flatten")
 OBS_TYPES = ("local", "board", "state", "rgb")
 MAX_VIEW = 31

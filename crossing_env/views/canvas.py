@@ -66,7 +66,7 @@ class Tile:
         return Image.fromarray(pixels.round().astype(np.uint8))
 
     def _distance_to(self, points: list[Point]) -> NDArray[Any]:
-        nearest = np.full_like(self._x, np.inf)
+        nearest: NDArray[Any] = np.full_like(self._x, np.inf)
         for (x0, y0), (x1, y1) in pairwise(points):
             x, y, across, down = self._x - x0, self._y - y0, x1 - x0, y1 - y0
             along = np.clip((x * across + y * down) / (across**2 + down**2), 0, 1)

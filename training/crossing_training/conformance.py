@@ -83,4 +83,4 @@ def _cases(name: str, options: Mapping[str, Any], vary: bool) -> list[tuple[str,
 
 def _make(env_id: str, options: Mapping[str, Any], wrap: Any) -> gymnasium.Env[Any, Any]:
     env = gymnasium.make(env_id, **options)
-    return env if wrap is None else wrap(env)  # type: ignore[no-any-return]
+    return env if wrap is None else wrap(env)

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor, ResultsWriter
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
+from crossing_env import CrossingEnv
 from crossing_env import _validation as check
 from crossing_env.batch.engine import Engine, Report
 from crossing_env.batch.methods import BatchMethods
 from crossing_env.kernels import layout
 from crossing_env.options import Options
-from crossing_env.views.renderer import RENDER_FPS, RENDER_MODES
 
 Info = dict[str, Any]
 
@@ -44,7 +44,7 @@ class CrossingVecEnv(BatchMethods, VecEnv):
         self._attach(engine)
         self.render_mode = parsed.render_mode
         super().__init__(engine.num_envs, parsed.encoder.space(), gymnasium.spaces.Discrete(4))
-        self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
+        self.metadata = dict(CrossingEnv.metadata)
         self._actions: Any = None
         self._started = time.time()
         self._log = None
@@ -65,7 +65,7 @@ class CrossingVecEnv(BatchMethods, VecEnv):
         self._reset_options()
         for one in options:
             check.known_keys("reset option", one, ["level"])
-        numbers = [one.get("level") for one in options]
+        numbers: list[Any] = [one.get("level") for one in options]
         # set_options({"level": array}) gives every environment the whole array.
         report = self._engine.reset(seeds, numbers[0] if np.ndim(numbers[0]) else numbers)
         self.reset_infos = _infos(report, slice(None))

@@ -31,7 +31,8 @@ class Match:
     def __init__(self, task: Task, observation: Mapping[str, Any], slots: int, engine: str) -> None:
         self.task, self.slots = task, min(slots, task.episodes)
         # The batch runs on default rewards, for regret. The task's own follow from the tallies.
-        options = task.options_for(observation) | {"rewards": "progress", "render_mode": None}
+        options = task.options_for(observation)
+        options.update(rewards="progress", render_mode=None)
         manual = AutoresetMode.DISABLED
         self.envs: Any
         with already_warned():
@@ -63,6 +64,10 @@ class Match:
     def optimal_actions(self) -> NDArray[np.bool_]:
         """The best moves in each of `rows`."""
         return self._optimal[self.rows]
+
+    def steps_to_goal(self) -> Integers:
+        """The fewest steps to the goal after each move, in each of `rows`."""
+        return self._steps_to_goal[self.rows]
 
     def get_state(self) -> list[Any]:
         """The state of each of `rows`."""

@@ -27,7 +27,7 @@ def paired_difference(
 
     The t interval takes in the choice of levels, and of seeds where there are several.
     """
-    differences = sum(first) / len(first) - sum(second) / len(second)  # type: ignore[call-overload]
+    differences: Any = sum(first) / len(first) - sum(second) / len(second)
     count, value = len(differences), float(differences.mean())
     if count < 2:
         return {"value": value, "interval": None}

@@ -63,7 +63,7 @@ class Task:
 
     def seeds(self, episodes: Integers) -> NDArray[np.uint64]:
         """Each episode's own seed, so that its slips depend on neither batch size nor policy."""
-        return episodes.astype(np.uint64) + self._first_seed
+        return np.asarray(episodes.astype(np.uint64) + self._first_seed)
 
     def level(self, number: int) -> Level:
         """The level with this number."""

@@ -25,7 +25,7 @@ _SHARED = {
     "gamma": _FRACTION,
     "max_grad_norm": _AMOUNT,
 }
-_ACTOR_CRITIC = {
+_ACTOR_CRITIC: dict[str, Check] = {
     **_SHARED,
     "n_steps": partial(_count, high=10**6),
     "gae_lambda": _FRACTION,
@@ -33,7 +33,7 @@ _ACTOR_CRITIC = {
     "vf_coef": _AMOUNT,
     "normalize_advantage": check.boolean,
 }
-_PPO = {
+_PPO: dict[str, Check] = {
     **_ACTOR_CRITIC,
     "batch_size": partial(_count, low=2),
     "n_epochs": _count,

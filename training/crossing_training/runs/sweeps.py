@@ -42,7 +42,7 @@ def sweep(
     runs at once on this machine; with `scheduler`, the cluster's threads decide that.
     """
     folder, plans = SweepFolder(out), dict[Path, RunSettings]()
-    names = [[one] if isinstance(one, str) else one for one in (envs, algos)]
+    names: list[Any] = [[one] if isinstance(one, str) else one for one in (envs, algos)]
     for env, algo, seed in itertools.product(names[0], names[1] or [None], seeds):
         plan = run_settings(env, algo, seed, steps, "compiled", recipe, settings, env_options)
         if plans.setdefault(folder.run(plan).path, plan) != plan:

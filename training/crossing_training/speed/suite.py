@@ -125,7 +125,11 @@ def measure_speed(
     """Measure these groups, or all, and print the table."""
     check.known_keys("group", groups, GROUPS)
     check_outputs(json_file, overwrite=overwrite)
-    seconds, chosen, rows = check.number("seconds", seconds, 0.001, 600), groups or GROUPS, []
+    seconds, chosen, rows = (
+        check.number("seconds", seconds, 0.001, 600),
+        groups or GROUPS,
+        list[Row](),
+    )
     with progress("Measuring", len(chosen)) as advance:
         for done, name in enumerate(chosen):
             advance(done, name)

@@ -132,5 +132,5 @@ def classic_games(games: int) -> float:
     rng, began = np.random.default_rng(0), time.perf_counter()
     while games > 0:
         _, _, terminated, truncated, _ = envs.step(rng.integers(4, size=4096))
-        games -= np.count_nonzero(terminated | truncated)
+        games -= int(np.count_nonzero(terminated | truncated))
     return time.perf_counter() - began

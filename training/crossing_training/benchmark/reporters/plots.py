@@ -10,6 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from crossing_training.benchmark.reporters.tables import marked_name, task_title
@@ -26,7 +27,7 @@ _STYLE: Any = {
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLORS),
+    "axes.prop_cycle": cycler(color=COLORS),
     "axes.grid": True,
     "grid.alpha": 0.25,
     "legend.frameon": False,
@@ -61,7 +62,8 @@ def paper_figure(benchmark: Benchmark, kind: str) -> bytes:
         panels = figure.subfigures(len(heights) or 1, squeeze=False, height_ratios=heights or None)
         for panel, results in zip(panels[:, 0], groups, strict=False):
             panel.suptitle(_label(task_title(results[0]), 90), fontsize=10)
-            _outcomes(*panel.subplots(1, 2, sharey=True), results)
+            wins, regrets = panel.subplots(1, 2, sharey=True)
+            _outcomes(wins, regrets, results)
         if benchmark.across_seeds:
             profiles(panels[-1, 0].subplots(), benchmark.across_seeds["methods"])
         return _saved(figure, kind)
@@ -91,7 +93,8 @@ def wins_by_par(axes: Axes, results: Sequence[Result]) -> None:
 
 def critic_values(axes: Axes, points: Sequence[Sequence[float]]) -> None:
     """A critic's values against the exact ones."""
-    axes.scatter(*np.transpose(points), s=7, alpha=0.45, linewidths=0)
+    exact, learned = np.transpose(points)
+    axes.scatter(exact, learned, s=7, alpha=0.45, linewidths=0)
     axes.axline((0, 0), slope=1, color="#555555", linewidth=0.8)
     axes.set(xlabel="exact value V*", ylabel="critic's value")
 
