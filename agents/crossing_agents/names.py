@@ -85,6 +85,8 @@ def _unpickled(path: Path, allowed: bool) -> Policy:
     require_extra("train", "an SB3 model")
     from stable_baselines3.common.save_util import load_from_zip_file
 
+    from crossing_agents.network_policy import NetworkPolicy
+
     try:
         data: Any
         data, parameters, _ = load_from_zip_file(path, device="cpu")
@@ -93,7 +95,7 @@ def _unpickled(path: Path, allowed: bool) -> Policy:
         network.load_state_dict(parameters["policy"])
     except (KeyError, RuntimeError, TypeError, ValueError, zipfile.BadZipFile) as error:
         raise ValueError(f"{path} is not a whole SB3 model: {error}") from None
-    return as_policy(network)
+    return NetworkPolicy(network, data.get("observation_options"))
 
 
 def imported(name: str) -> Any:

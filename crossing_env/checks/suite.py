@@ -7,7 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
+import gymnasium
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
@@ -44,12 +47,21 @@ def strictly() -> Iterator[None]:
             raise AssertionError(f"it warned: {warning}") from warning
 
 
+class _InnerSpec(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """The checker remakes an environment from its spec, which few users' wrappers support."""
+
+    @property
+    def spec(self) -> EnvSpec | None:  # type: ignore[override]
+        return self.unwrapped.spec
+
+
 def check_gymnasium(make_env: MakeEnv) -> None:
     """Gymnasium's `check_env`, with any warning counted as a fault."""
     with closing(make_env()) as env, strictly():
         while isinstance(env, OrderEnforcing | PassiveEnvChecker):
             env = env.env
-        check_env(env)
+        recipes = env.spec.additional_wrappers if env.spec else ()
+        check_env(env if all(one.kwargs is not None for one in recipes) else _InnerSpec(env))
 
 
 def run_checks(

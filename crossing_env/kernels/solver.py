@@ -39,7 +39,7 @@ def steps_to_goal(
     for index in range(goal_row + 1):
         newer[index] = older[index] = 0
     older[row + 1] = 1 << column  # The first sweep then begins at the player's cell.
-    checkpoint = header.period
+    checkpoint, highest = header.period, row + 1
 
     for slack in range(most_steps - (goal_row - row) + 1):
         reached = alive = 0
@@ -50,6 +50,10 @@ def steps_to_goal(
             reached = (reached | arrivals) & (free & whole_row(width))
             newer[index], older[index] = reached, beside
             alive |= reached | beside
+            if index >= highest:  # Nothing has been above here, so only a move up can go on.
+                if not reached:
+                    break
+                highest = index + 1
         if reached:
             return goal_row - row + slack  # type: ignore[no-any-return]
         if not alive:

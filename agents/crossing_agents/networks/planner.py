@@ -49,7 +49,10 @@ class Planner(BaseFeaturesExtractor):
             "traits": np.stack([rows, abs(columns), turns], axis=1).astype(np.float32) / depth,
         }.items():
             self.register_buffer(name, torch.as_tensor(value), persistent=False)
-        self.worth = nn.Parameter(torch.randn(2, _CELL_TRAITS, channels))
+        # Channels start with every taste in rows, down as much as up, so no seed lacks a useful one.
+        worth = 0.3 * torch.randn(2, _CELL_TRAITS, channels)
+        worth[:, 0] = torch.linspace(1.5, 0.5, channels) * (-1) ** torch.arange(channels)
+        self.worth = nn.Parameter(worth)
         self.worth_bias = nn.Parameter(torch.zeros(2, channels))
         self.edge_worth = nn.Parameter(torch.zeros(channels))
         self.share = nn.Parameter(torch.linspace(0.5, 2.5, channels))

@@ -30,7 +30,7 @@ def load_recipe(
 ) -> Recipe:
     """The shipped recipe for an id, under the user's file, then `settings`, then `env_options`."""
     preset = short_name(env_id)
-    own = {} if path is None else _for_preset(_read(Path(path)), preset, os.fspath(path))
+    own = {} if path is None else _merged(*_for_preset(_read(Path(path)), preset, os.fspath(path)))
     named = {
         algorithm_name(name)
         for name in (algorithm, own.get("algorithm"), (settings or {}).get("algorithm"))
@@ -39,7 +39,7 @@ def load_recipe(
     if len(named) > 1:
         raise ValueError(f"the recipe and the command disagree: {' or '.join(sorted(named))}?")
     chosen = named.pop() if named else "ppo"
-    merged = _for_preset(_read(_SHIPPED / f"{chosen}.toml"), preset, "the shipped recipe")
+    merged = _laid_over(*_for_preset(_read(_SHIPPED / f"{chosen}.toml"), preset, chosen))
     if path is not None:
         merged = _laid_over(merged, own)
         try:
@@ -67,8 +67,10 @@ def _read(path: Path) -> dict[str, Any]:
         raise ValueError(f"{path}: {error}") from None
 
 
-def _for_preset(recipe: dict[str, Any], preset: str, source: str) -> dict[str, Any]:
-    """The recipe with its `[presets.NAME]` table for this preset laid over the rest."""
+def _for_preset(
+    recipe: dict[str, Any], preset: str, source: str
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The recipe's general settings, and its `[presets.NAME]` table for this preset."""
     try:
         tables = check.mapping("presets", recipe.pop("presets", {}))
         by_name = {short_name(resolve_id(name)): table for name, table in tables.items()}
@@ -78,7 +80,7 @@ def _for_preset(recipe: dict[str, Any], preset: str, source: str) -> dict[str, A
                 check.mapping(name, table.get(name, {}))
     except ValueError as error:
         raise ValueError(f"{source}: {error}") from None
-    return _merged(recipe, by_name.get(preset, {}))
+    return recipe, by_name.get(preset, {})
 
 
 def _nested(name: str, value: Any, algorithm: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 from crossing_agents.networks.blueprint import ALGORITHMS, policy_keywords
 from crossing_agents.policy import observation_part
 from crossing_agents.saved.networks import SavedNetwork
+import torch
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
@@ -21,7 +22,11 @@ from crossing_training.vec_env import CrossingVecEnv
 def check_settings(settings: RunSettings) -> None:
     """Raise ValueError for anything that would stop the run later, curriculum included."""
     options, recipe = Options.parse(settings.env_options), settings.recipe
-    policy_keywords(recipe.network, options.as_keywords())
+    keywords = policy_keywords(recipe.network, options.as_keywords())
+    if recipe.network["kind"] in ("planner", "board-cnn"):  # Each checks the observation's shape.
+        with torch.random.fork_rng(devices=[]):
+            extractor = keywords["features_extractor_class"]
+            extractor(options.encoder.space(), **keywords["features_extractor_kwargs"])
     if recipe.curriculum and options.playlist.fixed_levels:
         raise ValueError("a curriculum goes through presets, so it cannot lead to fixed levels")
     for stage in recipe.curriculum:

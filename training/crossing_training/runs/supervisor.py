@@ -42,6 +42,8 @@ class Supervisor(BaseCallback):
         self._model, self._folder, self._recipe, self._state = model, folder, settings.recipe, state
         self._stop, self._advance = stop, advance
         self._policy = policy_of(model, settings)
+        # SB3 saves this in model.zip, so that the zip alone still says what it must be shown.
+        model.observation_options = dict(self._policy.observation_options)
         with already_warned():
             self._validation = settings.held_out("validation", settings.recipe.validation_episodes)
         self._began = time.monotonic() - state.seconds

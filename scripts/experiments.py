@@ -1,0 +1,86 @@
+"""Train and benchmark everything behind docs/results.md: `make experiments`.
+
+Runs go to runs/experiments, and finished ones are skipped. Their figures go to results/, and each
+preset's PPO run with seed 0 becomes its pretrained agent.
+"""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+from crossing_training import evaluate, sweep
+
+RUNS, RESULTS = Path("runs/experiments"), Path("results")
+PRETRAINED = Path("agents/crossing_agents/pretrained")
+PRESETS = ["easy", "medium", "hard", "expert"]
+BASELINES = ["random", "forward", "blind", "lookahead-1", "lookahead-3", "lookahead-6", "oracle"]
+OTHER_ALGORITHMS = ["maskable-ppo", "a2c", "dqn"]
+LEVEL_COUNTS = [10, 100, 1000]
+MLP, BOARD_CNN = "examples/mlp.toml", "examples/board-cnn.toml"
+
+# Each is a sweep's folder, its environments, and its other arguments. Seeds default to 0-2.
+SWEEPS = [
+    ("ppo", PRESETS[:3], {"seeds": range(10)}),
+    ("ppo", ["expert"], {"seeds": range(4)}),
+    ("others", PRESETS[:3], {"algos": OTHER_ALGORITHMS}),
+    *((f"planner-{count}", ["medium"], {"env_options": {"num_levels": count}}) for count in LEVEL_COUNTS),
+    ("mlp", ["medium", "hard"], {"recipe": MLP}),
+    *((f"mlp-{count}", ["medium"], {"recipe": MLP, "env_options": {"num_levels": count}}) for count in LEVEL_COUNTS),
+    ("board-cnn", ["medium"], {"recipe": BOARD_CNN}),
+]
+
+
+def train_all():
+    for name, envs, arguments in SWEEPS:
+        outcomes = sweep(envs, RUNS / name, progress=True, **arguments)
+        if failures := {str(run): cause for run, cause in outcomes.items() if cause}:
+            sys.exit(f"runs failed, and none may be dropped: {failures}")
+
+
+def seeds_of(name, preset, algorithm="ppo"):
+    return sorted((RUNS / name / preset / algorithm).glob("seed-*"))
+
+
+def bench(file, groups, envs, **options):
+    """Write one benchmark, with how long each of its runs trained."""
+    stored = evaluate(groups, envs, progress=True, **options).to_dict()
+    for result in stored["results"]:
+        runs = groups[result["policy"]]
+        if isinstance(runs, list):
+            result["training"] = [json.loads((run / "result.json").read_text())["training"] for run in runs]
+        # What only the plots use would make these files five times as long.
+        del result["win_rate_by_par"]
+        if result["diagnostics"]:
+            del result["diagnostics"]["critic"]["points"]
+    for method in (stored["across_seeds"] or {"methods": []})["methods"]:
+        del method["profile"]
+    stored["comparisons"] = [pair for pair in stored["comparisons"] if pair["first"] == "ppo"]
+    (RESULTS / file).write_text(json.dumps(stored, indent=1) + "\n")
+
+
+def bench_all():
+    for preset in PRESETS:
+        groups = {"ppo": seeds_of("ppo", preset)}
+        groups |= {algorithm: seeds_of("others", preset, algorithm) for algorithm in OTHER_ALGORITHMS}
+        groups |= {f"ppo, {network}": seeds_of(network, preset) for network in ("mlp", "board-cnn")}
+        trained = {name: runs for name, runs in groups.items() if runs}
+        bench(f"{preset}.json", trained | {name: name for name in BASELINES}, preset)
+    groups = {}
+    for network, unlimited in (("planner", "ppo"), ("mlp", "mlp")):
+        groups |= {f"{network} {count}": seeds_of(f"{network}-{count}", "medium") for count in LEVEL_COUNTS}
+        groups[f"{network} unlimited"] = seeds_of(unlimited, "medium")[:3]
+    bench("generalisation.json", groups, "medium", diagnose=True)
+
+
+def keep_pretrained():
+    for preset in PRESETS:
+        (PRETRAINED / preset).mkdir(parents=True, exist_ok=True)
+        for name in ("policy.json", "weights.npz", "recipe.toml"):
+            shutil.copy(seeds_of("ppo", preset)[0] / name, PRETRAINED / preset)
+
+
+if __name__ == "__main__":
+    train_all()
+    keep_pretrained()
+    bench_all()

@@ -1,0 +1,140 @@
+import csv
+import json
+import os
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+from PIL import Image
+
+from crossing_training import evaluate
+from crossing_training.benchmark import reporters
+from tests.helpers import example
+
+NAME = '=HYPERLINK("x") <script>alert(1)</script> [bold]*a*|[b](http://c) $x^$ `d` &amp; :smile:'
+LEVEL_NAME = "+<img src=x onerror=alert(2)>_a_.txt"
+
+
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory, trained_run):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("levels"))
+        with open(LEVEL_NAME, "w") as file:  # noqa: PTH123
+            file.write(example("first_road").to_text())
+        policies = {
+            NAME: "random",
+            "\x1b[31m\nred": [trained_run, trained_run],
+            "broken": lambda _: 9,
+        }
+        return evaluate(policies, LEVEL_NAME, episodes=40, diagnose=True, exact=True)
+
+
+class Page(HTMLParser):
+    def __init__(self, markup):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(markup)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def test_names_stay_text_in_the_terminal(hostile, capsys):
+    reporters.print_table(hostile)
+    text = capsys.readouterr().out
+    assert NAME in text
+    assert LEVEL_NAME in text
+    assert "\x1b" not in text
+
+
+def test_names_stay_text_in_csv_which_has_a_row_for_each_episode(hostile, tmp_path):
+    reporters.write_csv(hostile, tmp_path / "out.csv")
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    assert len(rows) == 3 * 40
+    assert (rows[0]["policy"], rows[0]["env"]) == ("'" + NAME, "'" + LEVEL_NAME)
+    assert [float(row["regret"]) for row in rows[:40]] == hostile.results[0].runs[0].regret.tolist()
+    assert {row["outcome"] for row in rows[:40]} == {"win", "crash", "timeout"}
+
+
+def test_names_stay_text_in_markdown(hostile, tmp_path):
+    reporters.write_markdown(hostile, tmp_path / "out.md")
+    page = Page(MarkdownIt("commonmark").enable("table").render((tmp_path / "out.md").read_text()))
+    assert {tag for tag, _ in page.tags} == {"h3", "p", "table", "thead", "tbody", "tr", "th", "td"}
+    assert NAME in page.texts
+    assert any(text.startswith(LEVEL_NAME) for text in page.texts)
+
+
+def test_json_holds_the_contract(hostile, tmp_path):
+    reporters.write_json(hostile, tmp_path / "out.json")
+    stored = json.loads((tmp_path / "out.json").read_text(), parse_constant=pytest.fail)
+    entry = stored["results"][0]
+    assert (stored["format"], entry["policy"], entry["env"], entry["episodes"]) == (
+        1,
+        NAME,
+        LEVEL_NAME,
+        40,
+    )
+    assert entry["win_rate"] + entry["crash_rate"] + entry["timeout_rate"] == pytest.approx(1)
+    assert entry["par_rate"] <= entry["win_rate"]
+    assert entry["mean_regret"] > 0
+    with pytest.raises(ValueError, match="exists already"):
+        reporters.write_json(hostile, tmp_path / "out.json")
+
+
+def test_the_figure_in_each_format(hostile, tmp_path):
+    for kind in ("png", "PDF", "svg"):
+        reporters.write_figure(hostile, tmp_path / f"out.{kind}")
+    assert Image.open(tmp_path / "out.png").width == 1400
+    assert (tmp_path / "out.PDF").read_bytes().startswith(b"%PDF")
+    assert ElementTree.parse(tmp_path / "out.svg").getroot().tag.endswith("svg")
+    with pytest.raises(ValueError, match=r"\.png, \.pdf or \.svg"):
+        reporters.write_figure(hostile, tmp_path / "out.jpg")
+
+
+@pytest.fixture(scope="module")
+def report(hostile, tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    reporters.write_html(hostile, path)
+    return path
+
+
+def test_the_page_is_self_contained_and_names_stay_text(report):
+    page = Page(report.read_text())
+    assert NAME in page.texts
+    assert not {tag for tag, _ in page.tags} & {"script", "link", "a", "iframe"}
+    sources = [attributes["src"].partition(";")[0] for tag, attributes in page.tags if tag == "img"]
+    assert set(sources) == {"data:image/gif", "data:image/png", "data:image/svg+xml"}
+    assert any("threw it away: up, where" in text for text in page.texts)
+    assert "Learning curves" in page.texts
+
+
+PROBE = """<iframe src="report.html" style="width: {}px; height: 900px; border: 0" onload="
+  const page = this.contentDocument, pictures = [...page.images];
+  document.title = JSON.stringify({{
+    spare: page.documentElement.clientWidth - page.documentElement.scrollWidth,
+    pictures: pictures.length, broken: pictures.filter(one => !one.naturalWidth).length,
+  }})"></iframe>"""
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+@pytest.mark.parametrize("width", [360, 1280])
+def test_the_page_fits_a_real_browser(report, width, tmp_path):
+    probe = report.with_name(f"probe{width}.html")
+    probe.write_text(PROBE.format(width))
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync allow-file-access-from-files dump-dom"
+    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path}"]
+    shown = subprocess.run(
+        [*command, probe.as_uri()], capture_output=True, text=True, timeout=120
+    ).stdout
+    found = json.loads(re.search("<title>(.*?)</title>", shown)[1])
+    assert (found["spare"], found["broken"]) == (0, 0)
+    assert found["pictures"] >= 9

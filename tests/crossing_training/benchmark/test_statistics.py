@@ -1,0 +1,86 @@
+"""Each 95% interval must cover a known answer about 95% of the time."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from crossing_training.benchmark import statistics
+from crossing_training.benchmark.figures import wilson_interval
+
+
+def coverage(estimate, truth, trials):
+    rng = np.random.default_rng(0)
+    intervals = [estimate(rng)["interval"] for _ in range(trials)]
+    return np.mean([low <= truth <= high for low, high in intervals])
+
+
+@pytest.mark.parametrize("rate", [0.03, 0.5, 0.99])
+def test_wilson(rate):
+    def estimate(rng):
+        return {"interval": wilson_interval(rng.binomial(1000, rate) / 1000, 1000)}
+
+    assert 0.93 < coverage(estimate, rate, 4000) < 0.975
+
+
+@pytest.mark.parametrize("wins", [0, 3, 20])
+def test_wilson_equals_scipys(wins):
+    expected = stats.binomtest(wins, 20).proportion_ci(method="wilson")
+    assert wilson_interval(wins / 20, 20) == pytest.approx(tuple(expected))
+
+
+@pytest.mark.parametrize(("first", "second"), [(0.7, 0.6), (0.995, 0.99)])
+def test_a_paired_difference_of_rates(first, second):
+    def estimate(rng):
+        hardness = rng.random(500)
+        other = np.where(rng.random(500) < 0.5, hardness, rng.random(500))
+        return statistics.paired_difference([hardness < first], [other < second], rate=True)
+
+    assert 0.93 < coverage(estimate, first - second, 1500) < 0.985
+
+
+@pytest.mark.parametrize("seeds", [1, 5])
+def test_a_paired_difference_of_means_takes_in_the_seeds(seeds):
+    def estimate(rng):
+        hardness, spread = rng.normal(0, 3, 200), 0.3 * (seeds > 1)
+        runs = [
+            [hardness + rng.normal(mean + rng.normal(0, spread), 1, 200) for _ in range(seeds)]
+            for mean in (1, 0)
+        ]
+        return statistics.paired_difference(*runs)
+
+    assert 0.93 < coverage(estimate, 1, 1000) < 0.98
+
+
+@pytest.mark.parametrize("environments", [1, 3])
+def test_the_interquartile_mean(environments):
+    means = np.linspace(0.45, 0.55, environments) if environments > 1 else [0.5]
+
+    def estimate(rng):
+        return statistics.interquartile_mean([rng.normal(mean, 0.1, 10) for mean in means], seed=0)
+
+    assert 0.92 < coverage(estimate, 0.5, 400) < 0.985
+
+
+def test_the_probability_of_improvement():
+    def estimate(rng):
+        return statistics.probability_of_improvement(
+            *rng.normal([[[0.5]], [[0]]], 1, (2, 3, 10)), seed=0
+        )
+
+    assert 0.92 < coverage(estimate, stats.norm.cdf(0.5 / 2**0.5), 300) < 0.985
+
+
+def test_the_performance_profile():
+    def estimate(rng):
+        profile = statistics.performance_profile(rng.random((3, 10)), seed=0)
+        return {"interval": [end[40] for end in profile["interval"]]}
+
+    assert 0.91 < coverage(estimate, 0.6, 150) <= 0.99
+
+
+def test_known_values_and_no_interval_from_one_seed():
+    scores = [np.array([0.0, 0.2, 0.4, 0.6]), np.array([0.8, 1.0, 5.0, -9.0])]
+    assert statistics.interquartile_mean(scores, 0)["value"] == pytest.approx(0.5)
+    assert statistics.performance_profile(scores, 0)["value"][50] == 0.5
+    tied = statistics.probability_of_improvement([np.array([1.0])], [np.array([0.0, 1.0])], 0)
+    assert tied == {"value": 0.75, "interval": None}

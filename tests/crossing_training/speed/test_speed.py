@@ -1,0 +1,46 @@
+"""That the measurements are sound. No test here holds a time against a target."""
+
+import json
+
+import pytest
+
+from crossing_training.speed import workloads
+from crossing_training.speed.timing import compare, limited
+
+
+def test_a_comparison_takes_turns_and_reports_the_ratio():
+    calls = []
+
+    def work(name, units):
+        return lambda: (calls.append(name), (units, 1.0))[1]
+
+    row = compare("work", work("ours", 6), "peer", work("theirs", 4), seconds=1e-9, target=2)
+    assert calls == ["ours", "theirs"] * 4
+    assert (row.value, row.peer_value, row.ratio, row.met) == (6, 4, 1.5, False)
+    assert [limited("work", value, "s", 2).met for value in (1, 3)] == [True, False]
+
+
+def test_real_moves_leave_out_the_autoresets():
+    def share(**options):
+        work = workloads.played_batch(workloads.MEDIUM, 500, **options)
+        return sum(work()[0] for _ in range(200)) / 100_000
+
+    assert share(optimal=False) == 1
+    assert share(optimal=False, moves_only=True) == pytest.approx(0.86, abs=0.04)
+    assert share(optimal=True, moves_only=True) == pytest.approx(0.935, abs=0.02)
+
+
+def test_the_command_measures_beside_cartpole(crossing):
+    status, output, table = crossing(
+        "speed", "--only", "batch", "--only", "single", "--seconds", 0.001, "--json", "-"
+    )
+    rows = json.loads(output)["rows"]
+    assert (status, rows[0]["peer"], rows[0]["target"]) == (0, "vector CartPole", "1.2x")
+    assert all(row["value"] > 0 and row["work"] in table for row in rows)
+
+
+@pytest.mark.slow
+def test_every_group_runs(crossing):
+    status, output, _ = crossing("speed", "--seconds", 0.01)
+    assert status == 0
+    assert all(words in output for words in ("2 threads", "DummyVecEnv", "--help", "Q*", "copying"))
