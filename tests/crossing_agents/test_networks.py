@@ -8,8 +8,8 @@ from crossing_agents.networks import BoardCNN, Planner
 from crossing_env import CrossingVectorEnv
 
 
-def observed(count, **options):
-    envs = CrossingVectorEnv(count, preset="hard", **options)
+def observed(count, preset="hard", **options):
+    envs = CrossingVectorEnv(count, preset=preset, **options)
     envs.reset(seed=0)
     for _ in range(5):
         observations = envs.step(envs.optimal_actions().argmax(axis=1))[0]
@@ -27,7 +27,7 @@ def test_the_planner_gives_a_move_no_value_exactly_when_it_is_blocked():
 
 
 def test_the_planner_sees_to_its_last_turn_and_every_weight_learns():
-    space, observations = observed(50, view_radius=5, lookahead=5)
+    space, observations = observed(50, "medium", view_radius=5, lookahead=5)
     planner, cells = Planner(space, depth=5), torch.as_tensor(observations).float()
     jammed = cells.clone()
     jammed[:, -121:] = 1 - jammed[:, :121]

@@ -132,7 +132,10 @@ def test_set_levels_reaches_every_worker(method):
             venv.env_method("set_levels", preset="easy")
         both(venvs, "reset")
         assert [level.width for level in workers.get_attr("level")] == [7, 7]
-        require_same(*(venv.step(np.array([0, 2]))[:3] for venv in venvs), "step must agree")
+        # SubprocVecEnv leaves its rewards as float64, where DummyVecEnv makes them float32.
+        steps = [venv.step(np.array([0, 2])) for venv in venvs]
+        found = [(step[0], step[1].astype(np.float32), step[2]) for step in steps]
+        require_same(*found, "step must agree")
     finally:
         workers.close()
 

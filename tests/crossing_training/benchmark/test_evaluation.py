@@ -73,7 +73,7 @@ def test_the_oracle_is_perfect_without_slip(env):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"slip": 0.15, "max_steps": 9, "rewards": {"crash": -2, "step": -0.3}}]
+    "options", [{}, {"slip": 0.15, "max_steps": 16, "rewards": {"crash": -2, "step": -0.3}}]
 )
 def test_results_agree_with_a_plain_loop(options):
     run = episodes_of(careful, "medium", episodes=60, env_options=options)

@@ -92,7 +92,7 @@ def test_the_window_game_through_real_key_events(display):
     theme = THEMES["color"]
     with running(PLAY, env=display, stdout=subprocess.PIPE, text=True) as game:
         road = wait_until(lambda: pixels_of(display, theme.road))
-        window = xdotool(display, "search", "--onlyvisible", "--name", "^crossing$").split()[0]
+        window = xdotool(display, "search", "--onlyvisible", "--pid", game.pid).split()[0]
         xdotool(display, "windowsize", window, 400, 420, "windowfocus", "--sync", window)
         wait_until(lambda: 0 < pixels_of(display, theme.road) < road / 2)
         xdotool(display, "key", "h")

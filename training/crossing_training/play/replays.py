@@ -10,6 +10,7 @@ from crossing_agents.policy import takes_masks
 
 from crossing_env import Action, CrossingEnv, Level
 from crossing_env.actions import checked_action
+from crossing_env.exact.moves import shortest
 from crossing_env.model import TurnResult
 from crossing_training.benchmark.playing import PolicyError, cause_of
 from crossing_training.benchmark.task import Task
@@ -18,7 +19,10 @@ from crossing_training.environments import already_warned
 
 @dataclass
 class Replay:
-    """`results[i]` is the game before `actions[i]`. `blunder` is the index of the fatal move."""
+    """`results[i]` is the game before `actions[i]`.
+
+    `blunder` is the index of the move after which no crossing was left within the step limit.
+    """
 
     name: str
     level: Level
@@ -100,9 +104,10 @@ def _record(
     replay, over = Replay(name, env.level, info["par"], radius, [env.game.snapshot()]), False
     while not over:
         action, steps = choose(observation), env.steps_to_goal()
-        if steps[action] < 0 < steps.max():  # With slip there can be several, and the last counts.
+        in_time = (steps > 0) & (steps <= env.max_steps - len(replay.actions))
+        if in_time.any() and not in_time[action]:  # Slip can give several, and the last counts.
             replay.blunder = len(replay.actions)
-            replay.better_action = int(np.where(steps < 0, np.inf, steps).argmin())
+            replay.better_action = int(shortest(steps).argmax())
         observation, _, terminated, truncated, _ = env.step(action)
         replay.actions.append(action)
         replay.results.append(env.game.snapshot())

@@ -18,7 +18,7 @@ def round_picture(game: Round, theme: Theme, size: tuple[int, int], progress: fl
     box = min(width * 10 // (10 * LEVELS_IN_A_ROUND + 4), height // 9)
     scene, strip = game.scene(progress), box * 2 // 3
     top, room = box * 3 // 2, height - box * 3 // 2 - 2 * strip
-    cell = max(8, min(width // scene.level.width, room // (scene.level.goal_row + 2)))
+    cell = max(8, min(width // scene.level.width, room // (scene.level.goal_row + 2), box * 4 // 3))
     board = draw_scene(scene, theme, cell)
     if game.hint is not None:
         mark_move(board, scene, theme, cell, game.hint, blunder=False)

@@ -112,9 +112,9 @@ def _laid_over(base: dict[str, Any], layer: Mapping[str, Any]) -> dict[str, Any]
         network = {"kind": kind}
     if network.get("kind") == "board-cnn":
         env["flatten"] = False
-    if network.get("kind") == "planner":  # It looks as many turns ahead as it sees cells.
-        depth = new_env.get("view_radius", new_env.get("lookahead", env.get("view_radius", 3)))
-        env |= {"view_radius": depth, "lookahead": depth}
+    depth = new_env.get("view_radius", new_env.get("lookahead"))
+    if network.get("kind") == "planner" and depth is not None:
+        env |= {"view_radius": depth, "lookahead": depth}  # It needs the two alike.
     stages = [] if "levels" in new_env else base.get("curriculum", [])
     return _merged({**base, "env": env, "network": network, "curriculum": stages}, layer)
 

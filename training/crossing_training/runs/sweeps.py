@@ -58,12 +58,9 @@ def sweep(
 
     outcomes: dict[Path, str | None] = dict.fromkeys(plans)
     threads = max(plan.recipe.threads for plan in plans.values())
-    with locked(folder.path):
+    with _executor(scheduler, workers, threads) as executor, locked(folder.path):
         pending = [path for path, plan in plans.items() if overwrite or not _is_done(path, plan)]
-        with (
-            _executor(scheduler, workers, threads) as executor,
-            show_progress("Sweep", len(pending), shown=progress) as advance,
-        ):
+        with show_progress("Sweep", len(pending), shown=progress) as advance:
             folder.plan(plans.values())
             jobs = {executor.submit(run_job, plans[path].to_json()): path for path in pending}
             for done, job in enumerate(as_completed(jobs), start=1):

@@ -11,6 +11,7 @@ import jinja2
 import crossing_env
 from crossing_env.views.figures import png_bytes
 from crossing_training.benchmark.episodes import Failure
+from crossing_training.benchmark.match import WORST_KEPT
 from crossing_training.benchmark.reporters import plots
 from crossing_training.benchmark.reporters.tables import (
     environment_tables,
@@ -64,10 +65,12 @@ def _section(benchmark: Benchmark, results: Sequence[Result]) -> dict[str, Any]:
 
 
 def _worst(result: Result) -> list[Failure]:
-    ranked = [
-        (-run.regret[one.episode], one.episode, one) for run in result.runs for one in run.worst
-    ]
-    return [one for *_, one in sorted(ranked, key=lambda entry: entry[:2])[:3]]
+    """The worst over all seeds, each level once."""
+    failures = [(run.regret[one.episode], one) for run in result.runs for one in run.worst]
+    by_level: dict[int, Failure] = {}
+    for _, failure in sorted(failures, key=lambda entry: (-entry[0], entry[1].episode)):
+        by_level.setdefault(failure.level, failure)
+    return list(by_level.values())[:WORST_KEPT]
 
 
 def _failure(result: Result, failure: Failure) -> dict[str, Any]:

@@ -124,7 +124,7 @@ def _play(results: Sequence[Result]) -> Table:
         ]
         for result in results
     ]
-    return Table("Play", ("policy", "sees", *columns, "us a move"), rows)
+    return Table("Play", ("policy", "sees", *columns, "µs a move"), rows)
 
 
 def _sees(result: Result) -> str:
