@@ -24,9 +24,15 @@ SWEEPS = [
     ("ppo", PRESETS[:3], {"seeds": range(10)}),
     ("ppo", ["expert"], {"seeds": range(4)}),
     ("others", PRESETS[:3], {"algos": OTHER_ALGORITHMS}),
-    *((f"planner-{count}", ["medium"], {"env_options": {"num_levels": count}}) for count in LEVEL_COUNTS),
+    *(
+        (f"planner-{count}", ["medium"], {"env_options": {"num_levels": count}})
+        for count in LEVEL_COUNTS
+    ),
     ("mlp", ["medium", "hard"], {"recipe": MLP}),
-    *((f"mlp-{count}", ["medium"], {"recipe": MLP, "env_options": {"num_levels": count}}) for count in LEVEL_COUNTS),
+    *(
+        (f"mlp-{count}", ["medium"], {"recipe": MLP, "env_options": {"num_levels": count}})
+        for count in LEVEL_COUNTS
+    ),
     ("board-cnn", ["medium"], {"recipe": BOARD_CNN}),
 ]
 
@@ -48,7 +54,9 @@ def bench(file, groups, envs, **options):
     for result in stored["results"]:
         runs = groups[result["policy"]]
         if isinstance(runs, list):
-            result["training"] = [json.loads((run / "result.json").read_text())["training"] for run in runs]
+            result["training"] = [
+                json.loads((run / "result.json").read_text())["training"] for run in runs
+            ]
         # What only the plots use would make these files five times as long.
         del result["win_rate_by_par"]
         if result["diagnostics"]:
@@ -62,13 +70,17 @@ def bench(file, groups, envs, **options):
 def bench_all():
     for preset in PRESETS:
         groups = {"ppo": seeds_of("ppo", preset)}
-        groups |= {algorithm: seeds_of("others", preset, algorithm) for algorithm in OTHER_ALGORITHMS}
+        groups |= {
+            algorithm: seeds_of("others", preset, algorithm) for algorithm in OTHER_ALGORITHMS
+        }
         groups |= {f"ppo, {network}": seeds_of(network, preset) for network in ("mlp", "board-cnn")}
         trained = {name: runs for name, runs in groups.items() if runs}
         bench(f"{preset}.json", trained | {name: name for name in BASELINES}, preset)
     groups = {}
     for network, unlimited in (("planner", "ppo"), ("mlp", "mlp")):
-        groups |= {f"{network} {count}": seeds_of(f"{network}-{count}", "medium") for count in LEVEL_COUNTS}
+        groups |= {
+            f"{network} {count}": seeds_of(f"{network}-{count}", "medium") for count in LEVEL_COUNTS
+        }
         groups[f"{network} unlimited"] = seeds_of(unlimited, "medium")[:3]
     bench("generalisation.json", groups, "medium", diagnose=True)
 

@@ -41,6 +41,7 @@ def crossing(capfd, tmp_path, monkeypatch):
 def trained_run(tmp_path_factory):
     """A small, real PPO run on Easy. Copy it before changing it."""
     from crossing_training import train
+
     from tests.helpers import SMALL_RUN
 
     folder = tmp_path_factory.mktemp("runs") / "easy"

@@ -1,7 +1,6 @@
 import gymnasium
 import numpy as np
 import pytest
-
 from crossing_agents import (
     BlindPolicy,
     LookaheadPolicy,
@@ -11,8 +10,9 @@ from crossing_agents import (
     sarsa,
     value_iteration,
 )
-from crossing_env import ENV_IDS, CrossingEnv, Level, solve
 from crossing_training import evaluate
+
+from crossing_env import ENV_IDS, CrossingEnv, Level, solve
 from tests.helpers import HOPELESS, PRESETS, env_id, example
 
 pytestmark = pytest.mark.filterwarnings(HOPELESS)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 import torch
-
 from crossing_agents import LookaheadPolicy
 from crossing_agents.cone import ACTION_CORNERS
 from crossing_agents.networks import BoardCNN, Planner
+
 from crossing_env import CrossingVectorEnv
 
 

@@ -5,13 +5,13 @@ import shutil
 import gymnasium
 import numpy as np
 import pytest
-from stable_baselines3 import PPO
-
 from crossing_agents import NetworkPolicy, load_policy, save_policy, value_iteration
 from crossing_agents.names import PRETRAINED_FOLDER
-from crossing_env import exact_outcome, generate_level
 from crossing_training import evaluate
 from crossing_training.recipes import load_recipe
+from stable_baselines3 import PPO
+
+from crossing_env import exact_outcome, generate_level
 from tests.helpers import PRESETS, env_id
 
 

@@ -1,8 +1,8 @@
 import minari
 import numpy as np
 import pytest
-
 from crossing_training import record_dataset
+
 from tests.helpers import LEVELS
 
 

@@ -3,6 +3,8 @@ from functools import partial
 import gymnasium
 import numpy as np
 import pytest
+from crossing_agents import OraclePolicy
+from crossing_training import evaluate, make_vec_env
 from hypothesis import given
 from hypothesis import strategies as st
 from sb3_contrib import MaskablePPO
@@ -19,10 +21,8 @@ from stable_baselines3.common.vec_env import (
     VecNormalize,
 )
 
-from crossing_agents import OraclePolicy
 from crossing_env import ENV_IDS, CrossingEnv
 from crossing_env.checks.trajectories import require_same
-from crossing_training import evaluate, make_vec_env
 from tests.crossing_env.test_env import OBSERVATIONS
 from tests.helpers import HOPELESS, env_id, env_options, example, mixed_actions
 

@@ -121,7 +121,10 @@ def test_the_splits_hold_across_presets_that_overlap():
     [
         ({"vehicles": 0}, "no winnable level"),
         ({"width": 60, "goal_row": 127, "vehicles": 59}, "no winnable level"),
-        ({"width": 3, "goal_row": 2, "vehicles": 1, "top_speed": 1, "shelter": False}, "too few distinct levels"),
+        (
+            {"width": 3, "goal_row": 2, "vehicles": 1, "top_speed": 1, "shelter": False},
+            "too few distinct levels",
+        ),
         ({"vehicles": [3, 9]}, "vehicles at width 9"),
         ({"vehicles": [5, 3]}, "vehicles"),
         ({"railways": 8}, "railways"),

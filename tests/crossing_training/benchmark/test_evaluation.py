@@ -3,14 +3,14 @@ import dataclasses
 import gymnasium
 import numpy as np
 import pytest
+from crossing_agents import LookaheadPolicy, Policy, load_policy, observes, planner
+from crossing_training import evaluate, make_vec_env, train
+from crossing_training.benchmark.task import Task
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
-from crossing_agents import LookaheadPolicy, Policy, load_policy, observes, planner
 from crossing_env import LevelTable, generate_level
-from crossing_training import evaluate, make_vec_env, train
-from crossing_training.benchmark.task import Task
 from tests.helpers import HOPELESS, LEVELS, SMALL_RUN, env_id
 
 pytestmark = pytest.mark.filterwarnings(HOPELESS)

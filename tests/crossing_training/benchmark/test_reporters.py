@@ -8,11 +8,11 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
+from crossing_training import evaluate
+from crossing_training.benchmark import reporters
 from markdown_it import MarkdownIt
 from PIL import Image
 
-from crossing_training import evaluate
-from crossing_training.benchmark import reporters
 from tests.helpers import example
 
 NAME = '=HYPERLINK("x") <script>alert(1)</script> [bold]*a*|[b](http://c) $x^$ `d` &amp; :smile:'

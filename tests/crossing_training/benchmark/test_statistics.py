@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-from scipy import stats
-
 from crossing_training.benchmark import statistics
 from crossing_training.benchmark.figures import wilson_interval
+from scipy import stats
 
 
 def coverage(estimate, truth, trials):

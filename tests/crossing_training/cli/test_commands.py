@@ -3,8 +3,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-
 from crossing_training.cli.arguments import parse_pairs, parse_seeds
+
 from tests.helpers import LEVELS, python
 
 POLICIES = """

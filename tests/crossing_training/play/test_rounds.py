@@ -1,11 +1,11 @@
 import pytest
+from crossing_training.play.rounds import Round
+from crossing_training.play.sheets import round_picture, sheet_lines
 from PIL import Image
 
 from crossing_env import CrossingEnv
 from crossing_env.views import THEMES
 from crossing_env.views.text import TextStyle
-from crossing_training.play.rounds import Round
-from crossing_training.play.sheets import round_picture, sheet_lines
 from tests.helpers import HOPELESS, LEVELS, example
 
 PAR = ["left", "up", "w", "up"]

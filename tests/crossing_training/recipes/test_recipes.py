@@ -1,9 +1,9 @@
 import pytest
-
-from crossing_env import ENV_IDS
 from crossing_training import evaluate, train
 from crossing_training.recipes import ALGORITHMS, load_recipe
 from crossing_training.runs.training import run_settings
+
+from crossing_env import ENV_IDS
 
 OWN = """\
 # My recipe

@@ -5,10 +5,10 @@ import sys
 
 import psutil
 import pytest
-from distributed import Client
-
 from crossing_agents import load_policy
 from crossing_training import evaluate, sweep, train
+from distributed import Client
+
 from tests.helpers import SMALL_RUN, wait_until
 
 TINY = {"steps": 512, "settings": SMALL_RUN | {"validations": 1}}

@@ -9,15 +9,15 @@ import zipfile
 
 import numpy as np
 import pytest
-from PIL import Image
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-
 from crossing_agents import load_policy
 from crossing_training import evaluate, resume, train
 from crossing_training.runs.checkpoints import read_state, restore
 from crossing_training.runs.folder import RunFolder
 from crossing_training.runs.model import build_model
 from crossing_training.vec_env import CrossingVecEnv
+from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
 from tests.helpers import CROSSING, LEVELS, SMALL_RUN, wait_until
 
 

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-
 from crossing_training.speed import workloads
 from crossing_training.speed.timing import compare, limited
 

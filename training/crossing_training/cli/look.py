@@ -36,6 +36,7 @@ def watch(
     theme: Theme = None,
     speed: Annotated[float, typer.Option(help="Turns a second.")] = 3.0,
     cell: Annotated[int | None, typer.Option(help="A cell's size in pixels.")] = None,
+    frames: Annotated[int, typer.Option(help="A GIF's frames for each turn.")] = 4,
     stochastic: arguments.Stochastic = False,
     terminal: Terminal = False,
     gif: Annotated[
@@ -57,6 +58,7 @@ def watch(
         overlays=overlay or (),
         speed=speed,
         cell=cell,
+        frames=frames,
         stochastic=stochastic,
         allow_pickle=allow_pickle,
         terminal=terminal,

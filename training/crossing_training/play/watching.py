@@ -39,6 +39,7 @@ def watch(
     overlays: Sequence[str],
     speed: float,
     cell: int | None,
+    frames: int,
     stochastic: bool,
     allow_pickle: bool,
     terminal: bool,
@@ -56,6 +57,7 @@ def watch(
     size = cell_for(task.setup.playlist.source.shapes) if cell is None else cell
     look: dict[str, Any] = {
         "cell": check.integer("cell", size, 8, 256),
+        "frames_per_turn": check.integer("frames", frames, 1, 30),
         "seconds_per_turn": 1 / check.number("speed", speed, 0.1, 1000),
         "overlays": Overlays(overlays, rewards=task.setup.rewards, slip=task.setup.slip),
     }

@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
+import torch
 from crossing_agents.networks.blueprint import ALGORITHMS, policy_keywords
 from crossing_agents.policy import observation_part
 from crossing_agents.saved.networks import SavedNetwork
-import torch
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv

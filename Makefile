@@ -1,0 +1,72 @@
+# Every target sets up what it needs in .venv.
+PYTHON ?= python3
+# On Linux, PyTorch's CPU index here saves several GB of CUDA libraries. See the README.
+TORCH_INDEX ?=
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PUBLIC := crossing_env crossing_env.model crossing_env.checks crossing_env.views crossing_agents \
+	crossing_agents.networks crossing_training crossing_training.benchmark.reporters
+
+.PHONY: demo test test-slow test-package test-compat lint api experiments speed pages gifs
+
+demo: .venv/.train
+	$(BIN)/crossing train medium --out runs/demo --overwrite
+	$(BIN)/crossing bench medium --policy runs/demo --baseline random --baseline lookahead-1 \
+		--baseline lookahead-3 --baseline oracle --diagnose --html runs/demo/report.html --overwrite
+
+test: .venv/.all
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+test-slow: .venv/.all
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m slow
+
+test-package: .venv/.all
+	bash scripts/check_package.sh
+
+# The environment alone: no torch, the newest Python, and the oldest Gymnasium and numba allowed.
+COMPAT_PYTHON ?= python3.13
+test-compat:
+	$(COMPAT_PYTHON) -m venv .venv-compat
+	.venv-compat/bin/python -m pip install --quiet --editable ".[dev]" gymnasium==1.2.2 numba==0.61.2
+	.venv-compat/bin/pytest --numprocesses auto --maxprocesses 4 tests/crossing_env
+
+lint: .venv/.all
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+api: .venv/.all
+	$(BIN)/pdoc --docformat markdown --no-show-source --output-directory site $(PUBLIC)
+
+experiments: .venv/.train
+	$(BIN)/python scripts/experiments.py
+
+speed: .venv/.train
+	$(INSTALL) minatar minigrid pgx
+	$(BIN)/crossing speed --seconds 3 --json results/speed.json --overwrite
+
+pages: .venv/.train
+	$(BIN)/python scripts/pages.py
+
+# Each preset with a cell size that makes the four about as high as each other.
+gifs: .venv/.train
+	for pair in easy:30 medium:20 hard:15 expert:12; do \
+		$(BIN)/crossing watch $${pair%:*} --policy ppo --level 1 --cell $${pair#*:} --frames 3 \
+			--gif docs/images/$${pair%:*}.gif --overwrite || exit 1; \
+	done
+
+.venv/.created:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(if $(TORCH_INDEX),$(INSTALL) --index-url $(TORCH_INDEX) torch)
+	touch $@
+
+.venv/.train: .venv/.created pyproject.toml constraints.txt
+	@echo "Installing into .venv, which takes a few minutes the first time."
+	$(INSTALL) --editable ".[train,window]"
+	touch $@
+
+.venv/.all: .venv/.created pyproject.toml constraints.txt
+	@echo "Installing into .venv, which takes a few minutes the first time."
+	$(INSTALL) --editable ".[train,window,cluster,datasets,dev]"
+	touch $@ .venv/.train

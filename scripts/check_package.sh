@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# Installs the project as strangers would, outside the checkout, and does their jobs with it.
+set -euo pipefail
+checkout=$PWD
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# This builds the sdist, and then the wheel from the sdist.
+.venv/bin/python -m build --outdir "$scratch/dist" . >"$scratch/build.log" 2>&1 ||
+  { cat "$scratch/build.log"; exit 1; }
+for name in plain full; do .venv/bin/python -m venv "$scratch/$name"; done
+
+# Many users' own projects have folders with these names.
+mkdir -p "$scratch/project/agents" "$scratch/project/training"
+cd "$scratch/project"
+touch agents/__init__.py training/__init__.py
+echo 'def up(observation): return 0' >agents/mine.py
+printf '.....\n.....\n.X... +1\n..@..\n' >road.txt
+
+echo "The wheel, with no extras"
+../plain/bin/pip install --quiet ../dist/*.whl
+../plain/bin/python - <<'PYTHON'
+from importlib.metadata import files
+from importlib.util import find_spec
+
+import gymnasium
+
+assert find_spec("torch") is None
+shipped = {str(path) for path in files("crossing-env")}
+packages = {"crossing_env", "crossing_agents", "crossing_training"}
+assert {path.split("/")[0] for path in shipped if path.endswith(".py")} == packages
+assert {f"{package}/py.typed" for package in packages} <= shipped
+env = gymnasium.make("crossing_env:Crossing/Medium-v0")
+env.reset(seed=0)
+assert env.step(1)[4]["rejected"]
+PYTHON
+crossing=../plain/bin/crossing
+$crossing solve road.txt | grep "Par 4: left up up up"
+$crossing check easy road.txt | grep " 0 failed"
+printf 'awwwq' | $crossing play road.txt | grep -c "10 of 10 points" >/dev/null
+$crossing bench medium --policy lookahead-3 --baseline agents.mine:up --min-win-rate 0.9 \
+  --json results.json --csv episodes.csv
+$crossing watch easy --gif easy.gif
+for needs_extra in "train easy" "bench easy --policy ppo" "bench easy --policy random --html a.html" \
+  "dataset easy" "sweep easy"; do
+  status=0
+  message=$($crossing $needs_extra 2>&1) || status=$?
+  [[ $status == 2 && $message == error:*"pip install"* && $message != *$'\n'* ]] ||
+    { echo "crossing $needs_extra: $message"; exit 1; }
+done
+
+echo "The last commit by its git URL, with the train extra"
+../full/bin/pip install --quiet --constraint "$checkout/constraints.txt" \
+  "crossing-env[train] @ git+file://$checkout"
+crossing=../full/bin/crossing
+$crossing train easy --steps 40000 --out runs/first
+$crossing bench easy --policy runs/first --policy ppo --min-win-rate 0.8 --html report.html

@@ -1,0 +1,111 @@
+import doctest
+import importlib
+import pkgutil
+import re
+import runpy
+import shlex
+import sys
+
+import nbformat
+import pytest
+import typer
+from crossing_training.cli import app
+from crossing_training.runs.training import run_settings
+from nbclient import NotebookClient
+
+from tests.helpers import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(f"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "example"}
+    for code in blocks(page, "python"):
+        exec(code, names)
+    for code in blocks(page, "python untested"):
+        compile(code, page.name, "exec")
+    for recipe in blocks(page, "toml"):
+        (tmp_path / "recipe.toml").write_text(recipe)
+        run_settings("hard", None, 0, None, "compiled", "recipe.toml", None, None)
+    commands = typer.main.get_command(app).commands
+    for line in "".join(blocks(page, "sh")).splitlines():
+        if line.startswith("crossing "):
+            _, name, *words = shlex.split(line, comments=True)
+            commands[name].make_context(name, words)
+    for link in re.findall(r'(?:\]\(|src=")([^)"]+)', page.read_text(encoding="utf-8")):
+        file, _, anchor = link.partition("#")
+        assert (page.parent / file).exists(), link
+        if anchor:
+            headings = re.findall(
+                "^#+ (.*)", (page.parent / file).read_text(encoding="utf-8"), re.M
+            )
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], link
+
+
+@pytest.mark.parametrize("package", ["crossing_env", "crossing_agents", "crossing_training"])
+def test_the_docstrings_examples_run(package):
+    inside = pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}.")
+    names = [package, *(module.name for module in inside if "__main__" not in module.name)]
+    outcomes = [doctest.testmod(importlib.import_module(name)) for name in names]
+    assert sum(outcome.failed for outcome in outcomes) == 0 < sum(one.attempted for one in outcomes)
+
+
+def test_the_docs_tables_follow_from_the_results():
+    pages = runpy.run_path(str(ROOT / "scripts" / "pages.py"))["rewritten_pages"]()
+    assert len(pages) == 3
+    for path, text in pages.items():
+        assert path.read_text(encoding="utf-8") == text, "run `make pages`"
+
+
+def test_the_readmes_pictures_are_small():
+    assert (
+        0
+        < sum(path.stat().st_size for path in (ROOT / "docs" / "images").glob("*.gif"))
+        < 2_000_000
+    )
+
+
+@pytest.mark.parametrize("name", ["mlp", "board-cnn"])
+def test_the_example_recipes(name):
+    settings = run_settings(
+        "medium", None, 0, None, "compiled", ROOT / "examples" / f"{name}.toml", None, None
+    )
+    assert settings.recipe.network["kind"] == name
+
+
+def test_the_course_notebook(tmp_path):
+    notebook = nbformat.read(ROOT / "examples" / "course.ipynb", 4)
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert sum("image/png" in output.get("data", ()) for output in outputs) == 4
+
+
+def test_the_single_file_ppo_learns(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["ppo.py", "80000"])
+    runpy.run_path(str(ROOT / "examples" / "ppo.py"), run_name="__main__")
+    assert float(re.search(r"^ppo +([\d.]+)%", capsys.readouterr().out, re.M)[1]) > 70
+
+
+def test_the_single_file_ppo_bootstraps_a_truncation_from_its_final_observation():
+    import gymnasium
+
+    example = runpy.run_path(str(ROOT / "examples" / "ppo.py"))
+    agent, settings = example["Agent"](245), example["Settings"](rollout=1)
+    envs, twin = (
+        gymnasium.make_vec(settings.env_id, 32, max_steps=1, autoreset_mode=mode)
+        for mode in ("SameStep", "NextStep")
+    )
+    twin.reset(seed=0)
+    (_, actions, _, _, returns), _ = example["collect"](
+        envs, agent, envs.reset(seed=0)[0], settings
+    )
+    last, rewards, _, truncated, _ = twin.step(actions.numpy())
+    expected = rewards + settings.gamma * truncated * agent.value(last).detach().numpy()
+    assert truncated.any()
+    assert returns.tolist() == pytest.approx(expected.tolist(), abs=1e-6)
