@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from crossing_env import _validation as check
 from crossing_env.actions import checked_actions
 from crossing_env.batch.capacity import check_capacity
+from crossing_env.batch.resets import requested_numbers, seed_keys
+from crossing_env.batch.states import read_state, write_state
 from crossing_env.batch.threads import Threads
 from crossing_env.kernels import batch as kernels
 from crossing_env.kernels import layout
@@ -17,12 +19,11 @@ from crossing_env.kernels.compiler import without_dispatch
 from crossing_env.kernels.packing import PackedLevels, pack_levels
 from crossing_env.observations import BoardEncoder, LocalEncoder, RgbEncoder, StateEncoder
 from crossing_env.options import Options
-from crossing_env.state import NoEpisodeError, ResetNeededError, State, checked_state, seed_key
+from crossing_env.state import NoEpisodeError, ResetNeededError, State, checked_state
 
 _NO_ACTIONS = np.zeros(0, np.int64)
 _INT64, _INT8, _BOOL = np.dtype(np.int64), np.dtype(np.int8), np.dtype(np.bool_)
 _compiled: list[Callable[..., int]] = []
-_STATUSES = {"running": layout.RUNNING, "won": layout.WON, "lost": layout.CRASHED}
 MAX_THREADS = 1024
 
 
@@ -83,6 +84,8 @@ class Engine:
         planes = isinstance(encoder, LocalEncoder | BoardEncoder)
         self._cells = math.prod(encoder.space().shape or ()) if planes else 0
         self._flat = planes and getattr(encoder, "flatten", False)
+        source = playlist.source
+        self._supply = (source.presets, source.patterns, pool.headers, pool.lanes)
         self._make_room(pool)
         self.motions = pool.motions.adopt(self.lanes, self.motions)
         if playlist.sequential:
@@ -100,8 +103,8 @@ class Engine:
         chosen: NDArray[np.bool_] | None = None,
     ) -> Report:
         """Begin episodes, in all environments or the chosen ones. None keeps a seed, or draws."""
-        seeded, keys = _keys(seeds, self.num_envs)
-        requested = self._requested(numbers)
+        seeded, keys = seed_keys(seeds, self.num_envs)
+        requested = requested_numbers(numbers, self.num_envs, self.options)
         if chosen is None:
             chosen = np.ones(self.num_envs, np.bool_)
         elif not chosen.all():
@@ -125,7 +128,8 @@ class Engine:
 
     def step(self, actions: Any) -> Report:
         """Play one action in each environment. Bad actions change nothing."""
-        self.require_episodes()
+        if not self._begun:
+            raise NoEpisodeError
         ready = (
             type(actions) is np.ndarray
             and actions.dtype is _INT64
@@ -148,15 +152,8 @@ class Engine:
 
     def states(self, indices: Sequence[int], include_rng: bool = False) -> list[State]:
         """The states of these environments."""
-        levels, states = self.levels(), []
-        for index in indices:
-            env = self.envs[index]
-            place = (env["turn"], env["row"], env["column"], env["steps"])
-            rng = (env["key"], env["draws"], env["slips"]) if include_rng else None
-            states.append(
-                State(levels.level(index), env["number"], env["header"]["par"], *place, rng)
-            )
-        return states
+        levels = self.levels()
+        return [read_state(self.envs[at], levels.level(at), include_rng) for at in indices]
 
     def restore(self, indices: Sequence[int], states: Sequence[State]) -> None:
         """Put these environments in these states."""
@@ -171,37 +168,9 @@ class Engine:
         self.lanes[list(indices), : packed.lanes.shape[1]] = packed.lanes
         for index, state, header in zip(indices, states, packed.headers, strict=True):
             self.envs[index]["header"] = header
-            self._restore(self.envs[index], state)
+            limit = min(self.options.step_limit(state.level), self._step_cap)
+            write_state(self.envs[index], state, self.options.rewards, limit)
         self._begun = True
-
-    def _restore(self, env: layout.Record, state: State) -> None:
-        level, rewards = state.level, self.options.rewards
-        env["header"]["par"] = state.par
-        for name in ("number", "turn", "row", "column", "steps"):
-            env[name] = getattr(state, name)
-        env["max_steps"] = limit = min(self.options.step_limit(level), self._step_cap)
-        env["step_reward"] = rewards.per_step(level.goal_row)
-        env["row_reward"] = rewards.progress / level.goal_row
-        # Every step so far was survived, so the return follows from the steps and the row.
-        env["episode_return"] = state.steps * env["step_reward"] + state.row * env["row_reward"]
-        status = _STATUSES[state.game().status]
-        env["status"] = status or (layout.TIMED_OUT if state.steps >= limit else layout.RUNNING)
-        env["requested"], env["rejected"] = layout.DRAW, False
-        if state.rng is not None:
-            env["key"], env["draws"], env["slips"] = state.rng
-
-    def _requested(self, numbers: Any) -> NDArray[np.int64]:
-        if numbers is None or np.ndim(numbers) == 0:
-            number = layout.DRAW if numbers is None else self.options.checked_number(numbers)
-            return np.full(self.num_envs, number)
-        if np.shape(numbers) != (self.num_envs,):
-            raise ValueError(f"expected {self.num_envs} level numbers, not {np.shape(numbers)}")
-        if isinstance(numbers, np.ndarray) and numbers.dtype.kind in "iu":
-            for extreme in (numbers.min(), numbers.max()):
-                self.options.checked_number(extreme)
-            return numbers.astype(np.int64)
-        checked = self.options.checked_number
-        return np.array([layout.DRAW if one is None else checked(one) for one in numbers])
 
     def _make_room(self, levels: PackedLevels) -> None:
         extra = levels.lanes.shape[1] - self.lanes.shape[1]
@@ -211,7 +180,7 @@ class Engine:
             self.lanes = lanes
 
     def _advance(self, actions: NDArray[np.int64]) -> Report:
-        count, source, pool = self.num_envs, self.options.playlist.source, self._pool
+        count = self.num_envs
         outputs = (
             np.empty((count, self._cells), _INT8),
             np.empty(count),
@@ -219,15 +188,12 @@ class Engine:
             np.empty((layout.FLAG_ROWS, count), _BOOL),
             np.empty((count, 4), _INT8),
         )
-        arguments = (
-            *(actions, self._settings, self.envs, self.lanes, self.motions.array),
-            *(source.presets, source.patterns, pool.headers, pool.lanes),
-            *outputs,
-        )
+        state = (actions, self._settings, self.envs, self.lanes, self.motions.array)
+        arguments = state + self._supply + outputs
         if not _compiled:
             _compiled.append(without_dispatch(kernels.advance, 0, count, *arguments))
         outcome = self.threads.run(_compiled[0], arguments)
-        report = tuple.__new__(Report, outputs)
+        report = tuple.__new__(Report, outputs)  # Report(*outputs), at a third of the cost.
         if outcome == kernels.BAD_ACTION:
             checked_actions(actions, count)
         if outcome != kernels.DONE:
@@ -245,26 +211,3 @@ class Engine:
                 [encoder.encode(state.level, state.game().snapshot()) for state in states]
             )
         return report.observations.reshape(self.num_envs, *encoder.shape)
-
-
-def _keys(seeds: Any, count: int) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
-    """Which environments are given a seed, and their keys."""
-    if seeds is None:
-        return np.zeros(count, np.bool_), np.zeros(count, np.int64)
-    if np.ndim(seeds) == 0:
-        first = check.integer("seed", seeds, 0)
-        if first + count <= 2**64:
-            keys = np.arange(count, dtype=np.uint64) + np.uint64(first)
-            return np.ones(count, np.bool_), keys.view(np.int64)
-        seeds = range(first, first + count)
-    if len(seeds) != count:
-        raise ValueError(f"expected one seed, or a list of {count}, not a list of {len(seeds)}")
-    if isinstance(seeds, np.ndarray) and seeds.ndim == 1 and seeds.dtype.kind in "iu":
-        check.integer("seed", seeds.min(), 0)
-        return np.ones(count, np.bool_), seeds.astype(np.uint64).view(np.int64)
-    return (
-        np.array([seed is not None for seed in seeds]),
-        np.array(
-            [0 if seed is None else seed_key(check.integer("seed", seed, 0)) for seed in seeds]
-        ),
-    )

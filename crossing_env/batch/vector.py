@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from crossing_env import _validation as check
 from crossing_env.batch.engine import Engine, Report
 from crossing_env.batch.methods import BatchMethods
+from crossing_env.batch.resets import checked_mask
 from crossing_env.kernels import layout
 from crossing_env.options import Options
 from crossing_env.views.renderer import RENDER_FPS, RENDER_MODES
@@ -71,9 +72,7 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
         """
         given = check.mapping("reset's options", {} if options is None else options)
         check.known_keys("reset option", given, ["level", "reset_mask"])
-        chosen = (
-            _checked_mask(given["reset_mask"], self.num_envs) if "reset_mask" in given else None
-        )
+        chosen = checked_mask(given["reset_mask"], self.num_envs) if "reset_mask" in given else None
         report = self._engine.reset(seed, given.get("level"), chosen)
         if seed is not None and np.ndim(seed) == 0:
             super().reset(seed=int(seed))
@@ -160,10 +159,3 @@ def _autoreset_mode(value: Any) -> AutoresetMode:
         if str(value).lower().replace("_", "").replace("-", "") == name.lower():
             return mode
     raise ValueError(check.unknown("autoreset_mode", value, modes))
-
-
-def _checked_mask(mask: Any, count: int) -> NDArray[np.bool_]:
-    array = np.asarray(mask)
-    if array.dtype != np.bool_ or array.shape != (count,) or not array.any():
-        raise ValueError(f"reset_mask must be a bool array of shape ({count},) with a True in it")
-    return array

@@ -16,6 +16,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # than the rules do. Divisors are never zero, so the NumPy error model drops that check too.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
+if numba.config.DISABLE_JIT:
+    raise ImportError("crossing-env's kernels only run compiled: unset NUMBA_DISABLE_JIT")
+
 
 def _digest_of_sources() -> str:
     digest = hashlib.sha256()

@@ -228,7 +228,8 @@ def look():
             dict(os.environ), numba.config.NUMBA_NUM_THREADS, numba.config.THREADING_LAYER)
 before = look()
 env = gymnasium.make("crossing_env:Crossing/Easy-v0", slip=0.5); env.reset(); env.step(0)
-envs = gymnasium.make_vec("Crossing/Easy-v0", 600, num_threads=2); envs.reset(); envs.step([0] * 600)
+envs = gymnasium.make_vec("Crossing/Easy-v0", 600, num_threads=2)
+envs.reset(); envs.step([0] * 600)
 print(look() == before)
 """
     assert python(code) == "True\n"

@@ -49,7 +49,7 @@ class Planner(BaseFeaturesExtractor):
             "traits": np.stack([rows, abs(columns), turns], axis=1).astype(np.float32) / depth,
         }.items():
             self.register_buffer(name, torch.as_tensor(value), persistent=False)
-        # Channels start with every taste in rows, down as much as up, so no seed lacks a useful one.
+        # Channels start out liking high rows and low rows in turn, so no seed lacks either.
         worth = 0.3 * torch.randn(2, _CELL_TRAITS, channels)
         worth[:, 0] = torch.linspace(1.5, 0.5, channels) * (-1) ** torch.arange(channels)
         self.worth = nn.Parameter(worth)

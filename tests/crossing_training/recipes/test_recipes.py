@@ -72,6 +72,7 @@ def test_a_recipe_reads_the_same_however_it_was_saved(saved, tmp_path):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
+        ("", "the recipe is empty"),
         ("step = 5", "did you mean 'steps'"),
         ("[hyperparameters]\nlearning_rte = 1", "did you mean 'learning_rate'"),
         ("[hyperparameters]\ngamma = nan", "gamma must be"),

@@ -56,6 +56,8 @@ def load_recipe(
 def _read(path: Path) -> dict[str, Any]:
     try:
         text = read_text(path.expanduser())
+        if not text.strip():
+            raise ValueError("the recipe is empty")
         try:
             return tomllib.loads(text)
         except tomllib.TOMLDecodeError:

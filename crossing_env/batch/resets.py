@@ -1,0 +1,57 @@
+"""The arguments of a batch's `reset`, checked and spread over its environments."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossing_env import _validation as check
+from crossing_env.kernels import layout
+from crossing_env.options import Options
+from crossing_env.state import seed_key
+
+
+def seed_keys(seeds: Any, count: int) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
+    """Which environments are given a seed, and their keys."""
+    if seeds is None:
+        return np.zeros(count, np.bool_), np.zeros(count, np.int64)
+    if np.ndim(seeds) == 0:
+        first = check.integer("seed", seeds, 0)
+        if first + count <= 2**64:
+            keys = np.arange(count, dtype=np.uint64) + np.uint64(first)
+            return np.ones(count, np.bool_), keys.view(np.int64)
+        seeds = range(first, first + count)
+    if len(seeds) != count:
+        raise ValueError(f"expected one seed, or a list of {count}, not a list of {len(seeds)}")
+    if isinstance(seeds, np.ndarray) and seeds.ndim == 1 and seeds.dtype.kind in "iu":
+        check.integer("seed", seeds.min(), 0)
+        return np.ones(count, np.bool_), seeds.astype(np.uint64).view(np.int64)
+    return (
+        np.array([seed is not None for seed in seeds]),
+        np.array(
+            [0 if seed is None else seed_key(check.integer("seed", seed, 0)) for seed in seeds]
+        ),
+    )
+
+
+def requested_numbers(numbers: Any, count: int, options: Options) -> NDArray[np.int64]:
+    """A level number for each environment, from one for all or one each. None is a draw."""
+    if numbers is None or np.ndim(numbers) == 0:
+        number = layout.DRAW if numbers is None else options.checked_number(numbers)
+        return np.full(count, number)
+    if np.shape(numbers) != (count,):
+        raise ValueError(f"expected {count} level numbers, not {np.shape(numbers)}")
+    if isinstance(numbers, np.ndarray) and numbers.dtype.kind in "iu":
+        for extreme in (numbers.min(), numbers.max()):
+            options.checked_number(extreme)
+        return numbers.astype(np.int64)
+    checked = options.checked_number
+    return np.array([layout.DRAW if one is None else checked(one) for one in numbers])
+
+
+def checked_mask(mask: Any, count: int) -> NDArray[np.bool_]:
+    """The `reset_mask` option."""
+    array = np.asarray(mask)
+    if array.dtype != np.bool_ or array.shape != (count,) or not array.any():
+        raise ValueError(f"reset_mask must be a bool array of shape ({count},) with a True in it")
+    return array
