@@ -52,6 +52,10 @@ class NetworkPolicy(Policy):
         """The environment `options` and the `gamma` that it learned with, where known."""
         super().__init__()
 
+    def act(self, observations: NDArray[Any]) -> Actions:
+        """An action for each observation in a batch, greedy unless `stochastic`."""
+        return self.predict(observations, deterministic=not self.stochastic)[0]
+
     def predict(
         self,
         observation: Any,

@@ -28,11 +28,7 @@ class TabularPolicy(Policy):
         options = options_of(env)
         if options["obs_type"] != "state":
             raise ValueError('a tabular policy needs obs_type="state"')
-        self.check_level(CrossingEnv(**options).table.level)
-
-    def check_level(self, level: Level) -> None:
-        """Raise ValueError unless this is the level that the table was learned on."""
-        if level != self.level:
+        if CrossingEnv(**options).table.level != self.level:
             raise ValueError("this tabular policy was learned on another level")
 
     def act(self, observations: NDArray[Any]) -> Actions:

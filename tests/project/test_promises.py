@@ -44,7 +44,10 @@ def members(kind):
     for name in {*fields, *(name for base in own for name in vars(base))}:
         if not name.startswith("_"):
             value = getattr(kind, name, None)
-            yield f".{name}", parameters(value) if inspect.isroutine(value) else []
+            yield (
+                f".{name}",
+                parameters(value) if inspect.isroutine(value) and callable(value) else [],
+            )
 
 
 def surface():

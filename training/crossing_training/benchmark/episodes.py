@@ -44,14 +44,6 @@ class Episodes:
     worst: list[Failure] = field(default_factory=list)
     """The lost episodes with the most regret, worst first."""
 
-    @classmethod
-    def blank(cls, count: int, longest: int) -> "Episodes":
-        """Room for `count` episodes of up to `longest` steps."""
-        counter = np.int16 if longest < 2**15 else np.int64
-        kinds = (np.int64, np.int32, np.int8, *[counter] * 4, np.float64, np.float64)
-        arrays: list[Any] = [np.zeros(count, kind) for kind in kinds]
-        return cls(*arrays)
-
     def __len__(self) -> int:
         return len(self.level)
 
@@ -59,3 +51,11 @@ class Episodes:
     def won(self) -> NDArray[np.bool_]:
         """Which episodes were won."""
         return np.equal(self.outcome, WIN)
+
+
+def blank_episodes(count: int, longest: int) -> Episodes:
+    """Room for `count` episodes of up to `longest` steps."""
+    counter = np.int16 if longest < 2**15 else np.int64
+    kinds = (np.int64, np.int32, np.int8, *[counter] * 4, np.float64, np.float64)
+    arrays: list[Any] = [np.zeros(count, kind) for kind in kinds]
+    return Episodes(*arrays)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from crossing_env import CrossingEnv, CrossingVectorEnv
 from crossing_env.exact.moves import shortest
 from crossing_env.rewards import STEPS_PER_ROW
-from crossing_training.benchmark.episodes import CRASH, TIMEOUT, WIN, Episodes, Failure
+from crossing_training.benchmark.episodes import CRASH, TIMEOUT, WIN, Failure, blank_episodes
 from crossing_training.benchmark.task import Integers, Task, default_return
 from crossing_training.environments import already_warned
 
@@ -41,7 +41,7 @@ class Match:
             else:
                 makers = [partial(CrossingEnv, **options)] * self.slots
                 self.envs = SyncVectorEnv(makers, autoreset_mode=manual)
-        self.episodes = Episodes.blank(task.episodes, task.longest_episode)
+        self.episodes = blank_episodes(task.episodes, task.longest_episode)
         self.finished = 0
         self.rows: Integers = np.arange(self.slots)
         self.live = np.ones(self.slots, np.bool_)

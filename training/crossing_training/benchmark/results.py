@@ -19,6 +19,7 @@ class Result:
 
     policy: str
     task: Task
+    """Private. `to_dict` gives what was played."""
     observation: dict[str, Any]
     """The observation options that it played with."""
     baseline: bool = False
