@@ -15,13 +15,14 @@ from crossing_env.kernels.randomness import slipped
 from crossing_env.levels import Level
 from crossing_env.model import Game, TurnResult
 from crossing_env.options import Options
+from crossing_env.specs import PlainSpec
 from crossing_env.state import NoEpisodeError, ResetNeededError, State, checked_state, seed_key
 from crossing_env.toy_text import ToyTextAttributes
 from crossing_env.views.renderer import RENDER_FPS, RENDER_MODES, Renderer
 from crossing_env.views.scene import Scene
 
 
-class CrossingEnv(ToyTextAttributes, gymnasium.Env[Any, Any]):
+class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
     """Cross from the start row to the goal row without sharing a cell with a vehicle.
 
     Every step is a real `Game.step`. Make one with `gymnasium.make("Crossing/Medium-v0")`. The

@@ -16,6 +16,7 @@ from crossing_env.kernels import layout
 from crossing_env.levels import Level
 from crossing_env.observations import BoardEncoder, Encoder, LocalEncoder, RgbEncoder, StateEncoder
 from crossing_env.observations.state import state_count
+from crossing_env.registration import id_options
 from crossing_env.rewards import STEPS_PER_ROW, Rewards, parse_rewards
 from crossing_env.views.renderer import RENDER_MODES
 from crossing_env.views.themes import Theme, resolve_theme
@@ -72,11 +73,12 @@ class Options:
             if values[name] is not None:
                 values[name] = checker(name, values[name])
         playlist, theme = Playlist.from_options(values), resolve_theme(values["theme"])
+        own = id_options(values["base_preset"])
         options = cls(
             playlist=playlist,
             encoder=_encoder(values, playlist, theme),
             lookahead=values["lookahead"],
-            rewards=parse_rewards(values["rewards"]),
+            rewards=parse_rewards(values["rewards"], own.get("rewards", "progress")),
             slip=check.number("slip", values["slip"], 0, 1),
             max_steps=values["max_steps"],
             render_mode=values["render_mode"],

@@ -32,8 +32,9 @@ def exact_outcome(level: Level, policy: Any, **options: Any) -> Outcome:
     ask: Callable[..., Any] = getattr(policy, "action_probabilities", policy)
     if not callable(ask):
         raise ValueError(
-            f"{type(policy).__name__} gives no action probabilities; "
-            "wrap an SB3 model in crossing_agents.NetworkPolicy"
+            f"{type(policy).__name__} gives no action probabilities from an observation: "
+            "wrap an SB3 model in crossing_agents.NetworkPolicy, and for the oracle use "
+            "evaluate(exact=True)"
         )
     declared = getattr(policy, "observation_options", {})
     parsed = Options.parse({**declared, **options, "levels": [level]}, warn=False)

@@ -1,7 +1,7 @@
 """Reward settings."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from crossing_env import _validation as check
@@ -51,11 +51,11 @@ RewardsLike = str | Mapping[str, Any] | Rewards
 _SCHEMES = {"progress": Rewards(), "sparse": Rewards(step=0.0, progress=0.0)}
 
 
-def parse_rewards(value: RewardsLike) -> Rewards:
-    """Rewards from a scheme's name, or from a mapping that overrides the `progress` scheme."""
+def parse_rewards(value: RewardsLike, base: str = "progress") -> Rewards:
+    """Rewards from a scheme's name, or from a mapping that overrides the scheme `base`."""
     if isinstance(value, Rewards):
         return value
     if isinstance(value, Mapping):
         check.known_keys("reward", value, [field.name for field in fields(Rewards)])
-        return Rewards(**value)
+        return replace(_SCHEMES[base], **value)
     return _SCHEMES[check.choice("rewards", value, _SCHEMES)]

@@ -18,9 +18,14 @@ from crossing_env.observations import OBSERVATION_OPTIONS
 
 Target = TypeVar("Target")
 
+FAULTS = (Exception, SystemExit)
+"""What a user's code may raise. One that calls sys.exit(0) must not pass a gate."""
+
 
 def observes(**options: Any) -> Callable[[Target], Target]:
     """Declare the observation options that a function, class or object must be given.
+
+    `obs_type` is `local` unless it is named.
 
     >>> @observes(view_radius=1, lookahead=1, flatten=False)
     ... def careful(observation):
@@ -29,7 +34,7 @@ def observes(**options: Any) -> Callable[[Target], Target]:
     check.known_keys("observation option", options, OBSERVATION_OPTIONS)
 
     def declare(target: Target) -> Target:
-        target.observation_options = options  # type: ignore[attr-defined]
+        target.observation_options = {"obs_type": "local", **options}  # type: ignore[attr-defined]
         return target
 
     return declare
@@ -51,7 +56,7 @@ def planner(function: Target) -> Target:
 class RowError(Exception):
     """A policy failed on one row of a batch. The cause is chained."""
 
-    def __init__(self, row: int, cause: Exception) -> None:
+    def __init__(self, row: int, cause: BaseException) -> None:
         super().__init__(f"{type(cause).__name__}: {cause}")
         self.row = row
 
@@ -60,7 +65,7 @@ def _each(function: Callable[[Any], Any], arguments: Any) -> Actions:
     actions: list[int] = []
     try:
         actions.extend(checked_action(function(argument)) for argument in arguments)
-    except Exception as error:
+    except FAULTS as error:
         raise RowError(len(actions), error) from error
     return np.array(actions, np.int64)
 
@@ -151,7 +156,12 @@ class ObjectPolicy(Policy):
 def as_policy(value: Any) -> Policy:
     """A policy from an SB3 model, an object with `predict`, a class of such, or a function."""
     if isinstance(value, type):
-        value = value()
+        try:
+            value = value()
+        except FAULTS as error:
+            raise ValueError(
+                f"cannot make a {value.__name__} with no arguments: {error}"
+            ) from error
     if isinstance(value, Policy):
         return value
     if (

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from crossing_agents.adapters import as_policy
+from crossing_agents.adapters import FAULTS, as_policy
 from crossing_agents.blind import BlindPolicy
 from crossing_agents.lookahead import LookaheadPolicy
 from crossing_agents.policy import Policy
@@ -112,7 +112,7 @@ def imported(name: str) -> Any:
             sys.path.insert(0, str(folder))
     try:
         module = _run_file(path) if is_file else importlib.import_module(source)
-    except Exception as error:
+    except FAULTS as error:
         raise ValueError(f"cannot import {source}: {type(error).__name__}: {error}") from error
     try:
         return reduce(getattr, attribute.split("."), module)

@@ -50,6 +50,9 @@ class NetworkPolicy(Policy):
             "gamma": getattr(model, "gamma", None),
         }
         """The environment `options` and the `gamma` that it learned with, where known."""
+        normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
+        self.needs_wrapper = bool(normaliser and normaliser.norm_obs)
+        """Whether it is known to have learned from normalised observations."""
         super().__init__()
 
     def act(self, observations: NDArray[Any]) -> Actions:
@@ -95,6 +98,9 @@ class NetworkPolicy(Policy):
         with torch.no_grad():
             if hasattr(self.network, "q_net"):
                 values = self.network.q_net(self._tensor(observations)).max(dim=1).values
+            elif hasattr(self.network, "quantile_net"):
+                quantiles = self.network.quantile_net(self._tensor(observations))
+                values = quantiles.mean(dim=1).max(dim=1).values
             else:
                 values = self.network.predict_values(self._tensor(observations))
         return np.array(values.cpu().numpy(), np.float64).ravel()
@@ -110,5 +116,6 @@ class NetworkPolicy(Policy):
         if shape not in accepted and shape[1:] not in accepted:
             raise ValueError(
                 f"the network takes observations of shape {wanted}, but was given {shape}: "
-                f"check the board's size and the observation options {self.observation_options}"
+                "it needs the observation options (env_options=, or --env-option), the board size "
+                "and any wrapper= that it was trained with"
             )

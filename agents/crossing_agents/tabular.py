@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crossing_agents.policy import Actions, Policy, options_of
-from crossing_env import CrossingEnv, Level
+from crossing_env import Level
 from crossing_env.observations.state import state_count
+from crossing_env.options import Options
 
 
 class TabularPolicy(Policy):
@@ -25,11 +26,7 @@ class TabularPolicy(Policy):
 
     def bind(self, env: Any) -> None:
         """Refuse an environment that does not play this policy's level."""
-        options = options_of(env)
-        if options["obs_type"] != "state":
-            raise ValueError('a tabular policy needs obs_type="state"')
-        if CrossingEnv(**options).table.level != self.level:
-            raise ValueError("this tabular policy was learned on another level")
+        check_same_level(env, self.level)
 
     def act(self, observations: NDArray[Any]) -> Actions:
         """An action for each state number in a batch."""
@@ -41,6 +38,15 @@ class TabularPolicy(Policy):
     def action_probabilities(self, observations: NDArray[Any]) -> NDArray[np.float64]:
         """The chance of each action, with shape (n, 4)."""
         return np.eye(4)[self.act(observations)]
+
+
+def check_same_level(env: Any, level: Level | None) -> None:
+    """Raise ValueError unless the environment numbers the states of this very level."""
+    options = options_of(env)
+    if options["obs_type"] != "state":
+        raise ValueError('this policy needs obs_type="state"')
+    if Options.parse(options, warn=False).playlist.only_level != level:
+        raise ValueError("this policy sees state numbers, and learned them on another level")
 
 
 def value_iteration(

@@ -15,6 +15,7 @@ from crossing_env.model import Game
 from crossing_env.observations import StateEncoder
 from crossing_env.options import Options
 from crossing_env.rewards import Rewards
+from crossing_env.specs import PlainSpec
 from crossing_env.state import State
 from crossing_env.toy_text import ToyTextAttributes
 from crossing_env.views.renderer import MOST_BOARDS_SHOWN, Renderer
@@ -24,7 +25,7 @@ _ROW_ATTRIBUTES = ("game", "level", "max_steps", "s")
 _ROW_METHODS = ("action_masks", "optimal_actions", "steps_to_goal", "q_values", "get_state")
 
 
-class BatchMethods(ToyTextAttributes):
+class BatchMethods(PlainSpec, ToyTextAttributes):
     """What `CrossingEnv` offers beyond `reset` and `step`, for a whole batch."""
 
     def _attach(self, engine: Engine) -> None:
@@ -104,6 +105,12 @@ class BatchMethods(ToyTextAttributes):
         options: Options = self._setup.with_levels(changes)
         self._engine.use(options)
         self._setup = options
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        """Refused: there are no single environments to set it on."""
+        raise AttributeError(
+            f"a compiled batch cannot set {attr_name!r}: call set_levels or set_state"
+        )
 
     def _values(self, purpose: str, rewards: Rewards, gamma: float) -> NDArray[np.float64]:
         engine, tables = self._engine, self._tables_in_play[purpose]

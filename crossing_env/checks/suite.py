@@ -93,7 +93,7 @@ def run_checks(
 def _fault(check: Check, make_env: MakeEnv) -> str | None:
     try:
         check(make_env)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         kind = (
             "" if isinstance(error, AssertionError) and str(error) else f"{type(error).__name__}: "
         )

@@ -337,3 +337,15 @@ def test_gymnasiums_wrappers():
     assert observation.shape == (3, 245)
     assert last["episode"]["l"] == info["par"]
     assert last["episode"]["r"] == pytest.approx(2 - info["par"] / 40)
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_a_spec_with_levels_and_paths_survives_json(make):
+    env = make(env_id("easy"), levels=[example("level_crossing"), LEVELS / "first_road.txt"])
+    twin = make(gymnasium.envs.registration.EnvSpec.from_json(env.spec.to_json()))
+    assert twin.unwrapped.options == env.unwrapped.options
+
+
+def test_a_mapping_of_rewards_overrides_the_ids_own():
+    rewards = gymnasium.make(env_id("tabular"), rewards={"crash": -1}).unwrapped.options["rewards"]
+    assert rewards == {"win": 1, "crash": -1, "step": 0, "progress": 0}

@@ -101,6 +101,7 @@ def test_options_states_and_indices():
 
 def test_make_vec_envs_own_arguments(tmp_path):
     venv = make_vec_env("classic", 2, 0, env_kwargs={"max_steps": 1}, monitor_dir=tmp_path / "logs")
+    assert [spec.id for spec in venv.get_attr("spec")] == ["Crossing/Classic-v0"] * 2
     venv.reset()
     venv.step(np.array([1, 1]))
     venv.close()

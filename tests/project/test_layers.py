@@ -18,7 +18,7 @@ LAYERS = [
     {"generation", "observations"},
     {"exact"},
     {"views"},
-    {"options", "state", "toy_text"},
+    {"options", "specs", "state", "toy_text"},
     {"env", "batch", "outcomes"},
     {"checks"},
     {"__init__"},

@@ -13,6 +13,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 from crossing_agents import Policy, load_policy
+from crossing_agents.adapters import FAULTS
 
 from crossing_env import CrossingEnv
 from crossing_env import _validation as check
@@ -113,7 +114,7 @@ class _Recorder:
         while not steps or not any(steps[-1][2:]):
             try:
                 action = choose(observation)
-            except Exception as error:
+            except FAULTS as error:
                 raise PolicyError(
                     f"the policy failed on level {info['level']}: {cause_of(error)}"
                 ) from error

@@ -18,8 +18,15 @@ OWN_LEVELS_ID = "Crossing/Medium-v0"
 """The id whose defaults apply to a user's own levels."""
 
 
-def named_environment(name: str | os.PathLike[str]) -> tuple[str, dict[str, Any]]:
-    """The id and options for `medium` or an id, or for a level file or a folder of them."""
+def named_environment(name: Any) -> tuple[str, dict[str, Any]]:
+    """The id and options for `medium` or an id, or for a Level, its file, or a folder of files."""
+    if isinstance(name, Level):
+        return OWN_LEVELS_ID, {"levels": [name]}
+    if not isinstance(name, str | os.PathLike):
+        raise ValueError(
+            f"name the environment, as in 'medium', and give its options in env_options: "
+            f"a {type(name).__name__} cannot be used"
+        )
     try:
         return resolve_id(os.fspath(name)), {}
     except ValueError:

@@ -112,12 +112,6 @@ class CrossingVecEnv(BatchMethods, VecEnv):
         """An attribute for each of these environments."""
         return self._attribute_of(attr_name, self._chosen(indices))
 
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """Refused: there are no single environments to set it on."""
-        raise AttributeError(
-            f"a compiled batch cannot set {attr_name!r}: call set_levels or set_state"
-        )
-
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:

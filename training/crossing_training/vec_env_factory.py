@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import gymnasium
+
 from crossing_env._extras import require_extra
-from crossing_env.registration import id_options
+from crossing_env.registration import id_options, resolve_id
 
 if TYPE_CHECKING:
     from crossing_training.vec_env import CrossingVecEnv
@@ -40,6 +43,7 @@ def make_vec_env(
         raise ValueError(f"{name} is given both as a keyword and in env_kwargs")
     merged = {**id_options(env_id), **(env_kwargs or {}), **options}
     venv = CrossingVecEnv(n_envs, monitor_dir=monitor_dir, **merged)
+    venv.spec = replace(gymnasium.spec(resolve_id(env_id)), kwargs=merged)
     if seed is not None:
         venv.seed(seed)
     return venv

@@ -1,4 +1,5 @@
 import dataclasses
+import sys
 
 import gymnasium
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from crossing_agents import LookaheadPolicy, Policy, load_policy, observes, planner
 from crossing_training import evaluate, make_vec_env, train
 from crossing_training.benchmark.task import Task
-from sb3_contrib import MaskablePPO, RecurrentPPO
+from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
@@ -117,6 +118,7 @@ def test_a_run_is_scored_on_the_benchmarks_settings(tmp_path):
     assert result.to_dict()["split"] is None
 
 
+@pytest.mark.filterwarnings("ignore:careful gives no action probabilities")
 def test_exact_chances_stand_beside_the_sampled_ones():
     results = evaluate(
         ["random", "oracle", "lookahead-1", careful],
@@ -198,6 +200,8 @@ class Batched:
             "on level 0: ValueError: expected 8 actions",
         ),
         (Batched(lambda rows: np.zeros(len(rows))), "whole numbers"),
+        (lambda observation: sys.exit(0), "on level 0: SystemExit"),
+        (Batched(lambda rows: sys.exit(0)), "on level 0: SystemExit"),
         (lambda observation: None, "on level 0: ValueError: an action must be"),
     ],
 )
@@ -221,6 +225,7 @@ def stepped_by_hand(model, venv, count):
     return lengths
 
 
+@pytest.mark.filterwarnings("ignore:.* trained on the test split")
 def test_recurrent_state_is_carried():
     venv = make_vec_env("easy", 1, split="test", view_radius=1)
     model = RecurrentPPO("MlpLstmPolicy", venv, seed=0, policy_kwargs={"lstm_hidden_size": 8})
@@ -229,6 +234,7 @@ def test_recurrent_state_is_carried():
     assert len(set(lengths)) > 2
 
 
+@pytest.mark.filterwarnings("ignore:.* trained on the test split")
 def test_a_wrapper_stacks_and_normalises_without_learning_from_the_test():
     normal = VecNormalize(VecFrameStack(make_vec_env("easy", 1, 0, split="test"), 3))
     model = PPO("MlpPolicy", normal, n_steps=64, n_epochs=1, seed=0).learn(128)
@@ -317,3 +323,40 @@ def test_the_worst_failures_replay():
         assert [any(env.step(action)[2:4]) for action in actions] == [False] * (
             len(actions) - 1
         ) + [True]
+
+
+def test_unfair_or_missing_figures_are_warned_of(trained_run):
+    peeker = load_policy(trained_run)
+    peeker.trained_on = {"options": {"split": "test"}}
+    normalised = PPO("MlpPolicy", VecNormalize(make_vec_env("easy")))
+    for policy, words in ((peeker, "trained on the test split"), (normalised, "pass wrapper=")):
+        with pytest.warns(UserWarning, match=words):
+            evaluate(policy, "easy", episodes=1)
+    with pytest.warns(UserWarning, match="no exact figures"):
+        evaluate(careful, "easy", episodes=1, exact=True)
+    with pytest.raises(ValueError, match="twice"):
+        evaluate({"one": [trained_run, str(trained_run)]}, "easy")
+    assert "Easy-v0 with preset hard" in str(
+        evaluate("oracle", "easy", episodes=1, env_options={"preset": "hard"})
+    )
+
+
+def test_what_may_be_named_as_an_environment_or_a_policy():
+    assert (
+        evaluate(careful, generate_level("classic", 0), episodes=1).results[0].env == "own levels"
+    )
+    assert evaluate(careful, "tabular", episodes=1).results[0].error is None
+    with pytest.raises(ValueError, match="name the environment"):
+        evaluate("oracle", gymnasium.make(env_id("easy")))
+    with pytest.raises(ValueError, match="cannot make a Batched"):
+        evaluate(Batched, "easy")
+
+
+def test_a_quantile_network_has_a_critic_too():
+    model = QRDQN("MlpPolicy", make_vec_env("easy"), buffer_size=10)
+    assert (
+        evaluate(model, "easy", episodes=2, diagnose=True)
+        .results[0]
+        .diagnostics["critic"]["states"]
+        > 1
+    )

@@ -27,10 +27,10 @@ def hostile(tmp_path_factory, trained_run):
             file.write(example("first_road").to_text())
         policies = {
             NAME: "random",
-            "\x1b[31m\nred": [trained_run, trained_run],
+            "\x1b[31m\nred": [trained_run, trained_run / "best"],
             "broken": lambda _: 9,
         }
-        return evaluate(policies, LEVEL_NAME, episodes=40, diagnose=True, exact=True)
+        return evaluate(policies, LEVEL_NAME, episodes=40, diagnose=True)
 
 
 class Page(HTMLParser):
@@ -137,4 +137,4 @@ def test_the_page_fits_a_real_browser(report, width, tmp_path):
     ).stdout
     found = json.loads(re.search("<title>(.*?)</title>", shown)[1])
     assert (found["spare"], found["broken"]) == (0, 0)
-    assert found["pictures"] >= 9
+    assert found["pictures"] == report.read_text().count("<img ") > 0

@@ -258,3 +258,17 @@ def test_sigkill_at_many_moments(tmp_path):
         restore(run / "model.zip", build_model(RunFolder(run).settings(), 0))
         assert weights_of(run)
         words = ["--resume", run]
+
+
+def test_a_folder_that_is_no_run_is_never_overwritten(tmp_path):
+    (tmp_path / "best").mkdir()
+    (tmp_path / "best" / "notes.txt").write_text("mine")
+    with pytest.raises(ValueError, match="no run folder"):
+        train("classic", out=tmp_path, steps=100, overwrite=True)
+    assert (tmp_path / "best" / "notes.txt").read_text() == "mine"
+
+
+def test_a_network_on_state_numbers_refuses_another_level(tmp_path):
+    run = train("tabular", out=tmp_path, steps=64, settings={"n_envs": 16, "validations": 1})
+    assert evaluate(run, "tabular", episodes=1).results[0].error is None
+    assert "another level" in evaluate(run, LEVELS / "first_road.txt", episodes=1).results[0].error

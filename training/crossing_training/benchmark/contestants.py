@@ -56,6 +56,9 @@ def _groups(listed: Any, task: Task) -> Iterator[tuple[str, list[Any]]]:
         elif isinstance(value, list | tuple):
             if not value:
                 raise ValueError(f"the group {name!r} holds no policies")
+            runs = [Path(one).resolve() for one in value if _is_text(one) and Path(one).is_dir()]
+            if len(set(runs)) < len(runs):
+                raise ValueError(f"the group {name!r} lists a run twice, as if it were two seeds")
             yield str(name), list(value)
         else:
             yield name_of(value) if name is None else str(name), [value]

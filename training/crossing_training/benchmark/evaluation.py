@@ -1,9 +1,11 @@
 """The benchmark, as one call."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from crossing_env import Level
 from crossing_env._extras import has_extra
 from crossing_training.benchmark.contestants import Contestant, contestants
 from crossing_training.benchmark.diagnostics import diagnose as diagnose_network
@@ -13,7 +15,7 @@ from crossing_training.benchmark.results import Benchmark, Result
 from crossing_training.benchmark.task import Task
 from crossing_training.progress import progress as show_progress
 
-Name = str | os.PathLike[str]
+Name = str | os.PathLike[str] | Level
 Reporter = Callable[[Benchmark], object]
 
 
@@ -40,7 +42,7 @@ def evaluate(
 
     `policies` and `baselines` are each one policy, a list, or a mapping from a name to a policy or
     to a list of one method's seeds. A policy is anything that `crossing_agents.load_policy` takes,
-    or a sweep folder. `envs` are ids, short names, level files or folders of them.
+    or a sweep folder. `envs` are ids, short names, Levels, or level files or folders.
 
     `wrapper` takes an SB3 `VecEnv` and wraps it, for `policies` but not `baselines`. Each reporter
     is called with the finished `Benchmark`. A policy that fails has an `error` in its result.
@@ -49,7 +51,7 @@ def evaluate(
     >>> [result.figures["win_rate"] > 0.9 for result in benchmark.results]
     [True, False]
     """
-    names = [envs] if isinstance(envs, str | os.PathLike) else list(envs)
+    names: Sequence[Any] = envs if isinstance(envs, list | tuple) else [envs]
     tasks = [Task(name, env_options, episodes=episodes, split=split, seed=seed) for name in names]
     entries = [
         (contestant, _blank_result(contestant, task))
@@ -66,12 +68,15 @@ def evaluate(
             how: dict[str, Any] = {"stochastic": stochastic, "batch_size": batch_size}
             how |= {"engine": engine, "wrapper": None if result.baseline else wrapper}
             task, note = result.task, f"{result.policy!r} on {result.env!r}"
+            _warn_of_unfair_play(contestant, task, how["wrapper"])
             try:
                 for policy in contestant.policies:
                     report = _counting_from(done + len(result.runs) * episodes, advance, note)
                     result.runs.append(play(policy, task, advance=report, **how))
                 if exact and how["wrapper"] is None:
                     result.exact = exact_figures(contestant.policies, task, stochastic)
+                if exact and result.exact is None:
+                    _warn(f"{result.policy} gives no action probabilities, so no exact figures")
                 if diagnose:
                     result.diagnostics = diagnose_network(
                         contestant.policies, result.runs, task, **how
@@ -91,6 +96,23 @@ def _counting_from(
     done: int, advance: Callable[[int, str], None], note: str
 ) -> Callable[[int], None]:
     return lambda finished: advance(done + finished, note)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=3)
+
+
+def _warn_of_unfair_play(contestant: Contestant, task: Task, wrapper: Any) -> None:
+    for policy in contestant.policies:
+        if wrapper is None and getattr(policy, "needs_wrapper", False):
+            _warn(
+                f"{contestant.name} learned inside VecNormalize, but plays without: pass wrapper="
+            )
+        trained = getattr(policy, "trained_on", {}).get("options", {})
+        if task.split not in (None, "train") and trained.get("split") == task.split:
+            _warn(
+                f"{contestant.name} was trained on the {task.split} split, so may have seen these"
+            )
 
 
 def _blank_result(contestant: Contestant, task: Task) -> Result:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from crossing_agents.adapters import RowError
+from crossing_agents.adapters import FAULTS, RowError
 from crossing_agents.policy import Policy, observation_part, takes_masks
 
 from crossing_env import _validation as check
@@ -82,7 +82,7 @@ class _Player:
         try:
             policy.seed(match.task.seed)
             policy.bind(match)
-        except Exception as error:
+        except FAULTS as error:
             raise PolicyError(f"before level {match.level_of(0)}: {cause_of(error)}") from error
 
     def choose(self, observations: Any, starts: Any) -> Any:
@@ -93,7 +93,7 @@ class _Player:
         began, actions = time.perf_counter(), np.zeros(match.slots, np.int64)
         try:
             actions[rows], self._memory = self._ask(observations, starts, rows, self._memory)
-        except Exception as error:
+        except FAULTS as error:
             level = match.level_of(self._culprit(error, observations, starts))
             raise PolicyError(f"on level {level}: {cause_of(error)}") from error
         self.seconds += time.perf_counter() - began
@@ -113,19 +113,19 @@ class _Player:
                 raise RowError(int(row), ValueError(f"{array[row]} is not an action, 0 to 3"))
         return checked_actions(actions, len(match.rows)), memory
 
-    def _culprit(self, error: Exception, observations: Any, starts: Any) -> int:
+    def _culprit(self, error: BaseException, observations: Any, starts: Any) -> int:
         rows = self._match.rows
         if isinstance(error, RowError):
             return int(rows[error.row])
         for row in rows:
             try:
                 self._ask(observations, starts, [row], None)
-            except Exception:
+            except FAULTS:
                 return int(row)
         return int(rows[0])
 
 
-def cause_of(error: Exception) -> str:
+def cause_of(error: BaseException) -> str:
     """What a policy raised, on one line."""
     text = str(error) if isinstance(error, RowError) else f"{type(error).__name__}: {error}"
     return " ".join(text.split())

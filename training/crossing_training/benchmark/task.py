@@ -25,7 +25,7 @@ class Task:
 
     def __init__(
         self,
-        env: str | os.PathLike[str],
+        env: str | os.PathLike[str] | Level,
         options: Mapping[str, Any] | None = None,
         *,
         episodes: int = 1000,

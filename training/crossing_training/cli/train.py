@@ -50,6 +50,8 @@ def train(
                 raise ValueError(
                     "--resume takes its settings from the run: only --steps may be added"
                 )
+            if steps is None and RunFolder(resume).result_file.exists():
+                print("This run is finished already; --steps lengthens it.", file=sys.stderr)
             folder = training.resume(resume, steps=steps, progress=True)
         elif env is None:
             raise ValueError("name an environment, as in `crossing train medium`, or use --resume")

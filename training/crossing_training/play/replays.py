@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from crossing_agents import Policy
+from crossing_agents.adapters import FAULTS
 from crossing_agents.policy import takes_masks
 
 from crossing_env import Action, CrossingEnv, Level
@@ -70,7 +71,7 @@ def replay_policy(
         policy.bind(env)
         name += " (privileged)" * policy.privileged
         replay = _record(name, env, number, seed, chooser(policy, env, stochastic))
-    except Exception as error:
+    except FAULTS as error:
         raise PolicyError(f"{name} failed on level {number}: {cause_of(error)}") from error
     replay.view_radius = None if policy.privileged else replay.view_radius
     return replay

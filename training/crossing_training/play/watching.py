@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain, zip_longest
+from pathlib import Path
 from typing import Any
 
 from crossing_agents import load_policy
@@ -48,6 +49,8 @@ def watch(
 ) -> None:
     """Show each policy on the same levels, and say how each game went."""
     check_outputs(gif, overwrite=overwrite)
+    if gif is not None and Path(gif).suffix.lower() not in ("", ".gif"):
+        raise ValueError(f"--gif writes a GIF, so its name must end in .gif, not {gif}")
     task = Task(env, options, episodes=episodes, split=split, seed=seed)
     players = [
         (name, load_policy(name, task.env_id, allow_pickle=allow_pickle)) for name in policies

@@ -27,6 +27,8 @@ def locked(folder: Path) -> Iterator[None]:
     """Be the one process that writes to a folder. The system frees the lock if it is killed."""
     from filelock import FileLock, Timeout
 
+    if folder.is_file():
+        raise ValueError(f"{folder} is a file, and a folder is needed")
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / LOCK_FILE, timeout=0)
     try:
@@ -41,7 +43,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 def holds_anything(folder: Path) -> bool:
     """Whether there is more in a folder than its lock, and files that were never finished."""
-    names = (path.name for path in folder.iterdir()) if folder.exists() else ()
+    names = (path.name for path in folder.iterdir()) if folder.is_dir() else ()
     return any(name != LOCK_FILE and not name.endswith(".partial") for name in names)
 
 
@@ -62,10 +64,13 @@ class RunFolder:
 
     def begin(self, settings: RunSettings, *, overwrite: bool) -> None:
         """Make this the folder of a new run. Overwriting removes a run's files, and no others."""
-        if holds_anything(self.path) and not overwrite:
-            carry_on = "--resume to carry it on, " if self.settings_file.exists() else ""
+        if holds_anything(self.path) and not self.settings_file.exists():
             raise ValueError(
-                f"{self.path} is not empty: use {carry_on}--overwrite to replace it, "
+                f"{self.path} is not empty, and is no run folder: choose another --out"
+            )
+        if holds_anything(self.path) and not overwrite:
+            raise ValueError(
+                f"{self.path} holds a run: use --resume to carry it on, --overwrite to replace it, "
                 "or another --out"
             )
         saved = [self.path / DESCRIPTION_FILE, self.path / WEIGHTS_FILE]

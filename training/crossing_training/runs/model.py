@@ -30,7 +30,10 @@ def check_settings(settings: RunSettings) -> None:
     if recipe.curriculum and options.playlist.fixed_levels:
         raise ValueError("a curriculum goes through presets, so it cannot lead to fixed levels")
     for stage in recipe.curriculum:
-        options.with_levels({"preset": stage["preset"]})
+        try:
+            options.with_levels({"preset": stage["preset"]})
+        except ValueError as error:
+            raise ValueError(f"the curriculum's stage {stage['preset']!r}: {error}") from None
     size, hyper = math.prod(options.encoder.space().shape or ()), recipe.hyperparameters
     held = hyper.get("buffer_size") or recipe.n_envs * hyper.get("n_steps", 1)
     check_capacity(held, 2 * size + 64, "stored steps")

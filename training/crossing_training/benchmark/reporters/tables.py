@@ -75,7 +75,9 @@ def task_title(result: Result) -> str:
     levels = f"{task.level_count:,} {task.split or 'fixed'} level{'s' * (task.level_count != 1)}"
     repeats = f", {task.episodes:,} episodes" if task.episodes != task.level_count else ""
     slip = f", slip {task.setup.slip:g}" if task.setup.slip else ""
-    return f"{result.env}: {levels}{repeats}{slip}"
+    slip += f", max_steps {task.setup.max_steps}" if task.setup.max_steps else ""
+    preset = f" with preset {task.given['preset']}" if task.given.get("preset") else ""
+    return f"{result.env}{preset}: {levels}{repeats}{slip}"
 
 
 def marked_name(result: Result) -> str:
@@ -93,7 +95,7 @@ def _outcomes(results: Sequence[Result]) -> Table:
         figures = result.figures
         if result.error is not None:
             rows.append([marked_name(result), "failed", *[NOTHING] * 4])
-            notes.append(f"{result.policy} failed {result.error}")
+            notes.append(f"{result.policy} on {result.env} failed {result.error}")
             continue
         low, high = figures["win_rate_interval"]
         win = f"{figures['win_rate']:.1%} [{low * 100:.1f}, {high * 100:.1f}]"
@@ -136,7 +138,7 @@ def _sees(result: Result) -> str:
 
 
 def _exact(results: Sequence[Result]) -> Table:
-    rows, notes = [], []
+    rows = []
     for result in results:
         if exact := result.exact:
             chances = [
@@ -144,12 +146,8 @@ def _exact(results: Sequence[Result]) -> Table:
                 for name in ("win", "crash", "timeout")
             ]
             rows.append([result.policy, *chances, f"{exact['expected_return']:.4f}"])
-        else:
-            notes.append(
-                f"{result.policy} gives no action probabilities, so it has no exact figures."
-            )
     headings = ("policy", "win", "crash", "time-out", "return")
-    return Table("Exact chances (sampled in brackets)", headings, rows, notes)
+    return Table("Exact chances (sampled in brackets)", headings, rows)
 
 
 def _diagnostics(results: Sequence[Result]) -> Table:
