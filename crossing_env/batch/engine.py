@@ -117,14 +117,19 @@ class Engine:
         self._begun = True
         return self.report()
 
-    def restart(self, finished: NDArray[np.bool_]) -> Report:
-        """Begin the next episode in these environments."""
+    def restart(self, finished: NDArray[np.bool_], observations: NDArray[Any]) -> Report:
+        """Begin the next episode in these environments, and update the last step's observations."""
         self.envs["due"] = finished
-        return self.report()
+        if isinstance(self.options.encoder, RgbEncoder):
+            report = self._run(_NO_ACTIONS)
+            observations[finished] = self._pictures(np.flatnonzero(finished).tolist())
+            return report._replace(observations=observations)
+        cells = observations.reshape(self.num_envs, -1) if self._cells else None
+        return self._shaped(self._run(_NO_ACTIONS, cells))
 
     def report(self) -> Report:
         """Begin the episodes that are due, and describe every environment."""
-        return self._advance(_NO_ACTIONS)
+        return self._shaped(self._run(_NO_ACTIONS))
 
     def step(self, actions: Any) -> Report:
         """Play one action in each environment. Bad actions change nothing."""
@@ -143,7 +148,8 @@ class Engine:
                 f"the episode of environment {np.flatnonzero(statuses)[0]} is over: "
                 "reset it before the next step()"
             )
-        return self._advance(actions)
+        report = self._run(actions)
+        return report if self._flat else self._shaped(report)
 
     def levels(self) -> PackedLevels:
         """The level in play in each environment, as a view of the batch's own arrays."""
@@ -179,35 +185,43 @@ class Engine:
             lanes[:, :-extra] = self.lanes
             self.lanes = lanes
 
-    def _advance(self, actions: NDArray[np.int64]) -> Report:
+    def _run(self, actions: NDArray[np.int64], cells: NDArray[np.int8] | None = None) -> Report:
         count = self.num_envs
         outputs = (
-            np.empty((count, self._cells), _INT8),
+            np.empty((count, self._cells), _INT8) if cells is None else cells,
             np.empty(count),
             np.empty((layout.COUNT_ROWS, count), _INT64),
             np.empty((layout.FLAG_ROWS, count), _BOOL),
             np.empty((count, 4), _INT8),
         )
-        state = (actions, self._settings, self.envs, self.lanes, self.motions.array)
+        state = (
+            cells is not None,
+            actions,
+            self._settings,
+            self.envs,
+            self.lanes,
+            self.motions.array,
+        )
         arguments = state + self._supply + outputs
         if not _compiled:
             _compiled.append(without_dispatch(kernels.advance, 0, count, *arguments))
         outcome = self.threads.run(_compiled[0], arguments)
-        report = tuple.__new__(Report, outputs)  # Report(*outputs), at a third of the cost.
         if outcome == kernels.BAD_ACTION:
             checked_actions(actions, count)
         if outcome != kernels.DONE:
             self._begun = False
             raise ValueError("the generator found no winnable level for this preset")
-        return report if self._flat else report._replace(observations=self._shaped(report))
+        return tuple.__new__(Report, outputs)  # Report(*outputs), at a third of the cost.
 
-    def _shaped(self, report: Report) -> NDArray[Any]:
+    def _shaped(self, report: Report) -> Report:
+        """The report, with its observations in the form that the space has."""
         encoder = self.options.encoder
         if isinstance(encoder, StateEncoder):
-            return np.array(report.counts[layout.STATE_INDEX])
+            return report._replace(observations=np.array(report.counts[layout.STATE_INDEX]))
         if isinstance(encoder, RgbEncoder):
-            states = self.states(range(self.num_envs))
-            return np.stack(
-                [encoder.encode(state.level, state.game().snapshot()) for state in states]
-            )
-        return report.observations.reshape(self.num_envs, *encoder.shape)
+            return report._replace(observations=self._pictures(range(self.num_envs)))
+        return report._replace(observations=report.observations.reshape(-1, *encoder.shape))
+
+    def _pictures(self, indices: Sequence[int]) -> NDArray[np.uint8]:
+        encode, states = self.options.encoder.encode, self.states(indices)
+        return np.array([encode(state.level, state.game().snapshot()) for state in states])

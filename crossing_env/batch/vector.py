@@ -116,7 +116,7 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
         final_obs = np.full(self.num_envs, None, object)
         rows = last.tolist() if last.ndim == 1 else last
         final_obs[finished] = np.fromiter(rows, object, len(last))
-        restarted = self._engine.restart(finished)
+        restarted = self._engine.restart(finished, report.observations)
         return restarted.observations, {
             **_info(restarted),
             "final_obs": final_obs,

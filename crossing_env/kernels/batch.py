@@ -9,12 +9,22 @@ from crossing_env.kernels import layout
 from crossing_env.kernels.compiler import indices, inlined, kernel, opaque
 from crossing_env.kernels.generator import MOST_ATTEMPTS, generate
 from crossing_env.kernels.layout import CRASHED, DRAW, RUNNING, TIMED_OUT, WON, Record, Records
-from crossing_env.kernels.memory import stack_rows, store_four_cells
+from crossing_env.kernels.memory import prefetch, stack_rows, store_four_cells
 from crossing_env.kernels.observer import observe
 from crossing_env.kernels.randomness import level_offset, slipped
 from crossing_env.kernels.rules import moved, reward_for, status_at
 
 DONE, BAD_ACTION, NO_LEVEL = range(3)
+
+_BLOCK = layout.MAX_ROWS  # As many environments as `stack_rows` can list.
+_BEYOND_CACHE = 20_000  # Environments.
+_CACHE_LINE = 64
+
+
+@inlined
+def _prefetch_rows(array: Records, first: int, last: int) -> None:
+    for offset in range(first * array.strides[0], last * array.strides[0], _CACHE_LINE):
+        prefetch(array, offset)
 
 
 @inlined
@@ -86,6 +96,7 @@ def _report(
 def advance(
     first: int,
     last: int,
+    observed: bool,
     actions: NDArray[np.int64],
     settings_array: Records,
     envs: Records,
@@ -103,7 +114,8 @@ def advance(
 ) -> int:
     """Advance environments first..last-1 and write all their outputs. No actions, no moves.
 
-    An environment whose episode is over ignores its action, and begins the next one.
+    An environment whose episode is over ignores its action, and begins the next one. If
+    `observed`, the observations are current already, but for the episodes that begin.
     Every share of a batch checks all the actions, so that a bad one stops each before any change.
     """
     all_bits = 0
@@ -114,8 +126,8 @@ def advance(
 
     settings, due = settings_array[0], stack_rows()
     # Blocks keep each environment in the cache between passes, and the list of due ones short.
-    for start in range(first, last, layout.MAX_ROWS):
-        stop, waiting = min(start + layout.MAX_ROWS, last), 0
+    for start in range(first, last, _BLOCK):
+        stop, waiting = min(start + _BLOCK, last), 0
         for index in indices(start, stop):
             env, due[waiting] = envs[index], index
             if len(actions):
@@ -129,6 +141,12 @@ def advance(
         for entry in range(waiting):
             slot = np.uint64(due[entry])
             env, level = envs[slot], lanes[slot]
+            if len(envs) > _BEYOND_CACHE:
+                # Making a level takes no memory traffic, so what comes next can load meanwhile.
+                share, end = entry * _BLOCK // waiting, (entry + 1) * _BLOCK // waiting
+                _prefetch_rows(observations, start + share, start + end)
+                _prefetch_rows(envs, stop + share, stop + end)
+                _prefetch_rows(lanes, stop + share, stop + end)
             env.number = _next_number(env, settings, due[entry], len(envs))
             place = np.uint64(env.number - settings.pool_start)
             if place < np.uint64(len(pool_headers)):
@@ -144,7 +162,10 @@ def advance(
 
         for index in indices(start, stop):
             _report(envs[index], index, counts, flags, action_masks)
-        observe(start, stop, settings_array, envs, lanes, motions, observations)
+        if not observed:
+            observe(start, stop, settings_array, envs, lanes, motions, observations)
+        for entry in range(waiting if observed else 0):
+            observe(due[entry], due[entry] + 1, settings_array, envs, lanes, motions, observations)
 
     for mask in range(layout.FIRST_MASK, layout.FLAG_ROWS):
         for index in indices(first, last):

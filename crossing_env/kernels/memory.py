@@ -40,6 +40,19 @@ def stack_rows(typing_context: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
+    """Start to bring the byte at `offset` into the cache. Any offset is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.gep(_start(context, builder, array, values[0]), [values[1]])
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _WORD, _WORD, _WORD])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, _WORD(0), _WORD(2), _WORD(1)])  # To read, into L2, as data.
+
+    return types.void(array, types.intp), emit
+
+
+@intrinsic
 def store_four_cells(typing_context: Any, cells: Any, offset: Any, bits: Any) -> Any:
     """Write the lowest four bits as four bytes from `offset` on."""
 

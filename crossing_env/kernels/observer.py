@@ -30,6 +30,11 @@ def write_cells(cells: NDArray[np.int8], start: int, bits: int, count: int) -> N
 
 
 @inlined
+def _fits_a_vector(env: Record) -> bool:
+    return bool(env.header.width <= NARROW_WIDTH and env.turn < LONGEST_PERIOD)
+
+
+@inlined
 def _write_default(cells: NDArray[np.int8], env: Record, lanes: Records, motions: Records) -> None:
     """`_write_local` for the default view of a narrow board: all its rows and turns at once."""
     width, lowest = env.header.width, env.row - VIEW_RADIUS
@@ -101,17 +106,21 @@ def observe(
     observations: NDArray[np.int8],
 ) -> None:
     """Write the flat planes of environments first..last-1."""
-    kind, radius, lookahead = (
-        settings[0].observation,
-        settings[0].view_radius,
-        settings[0].lookahead,
-    )
+    setting = settings[0]
+    kind, radius, lookahead = setting.observation, setting.view_radius, setting.lookahead
     default = kind == LOCAL and radius == VIEW_RADIUS and lookahead == VIEW_LOOKAHEAD
+    if default:
+        # A loop of its own keeps its constants in registers.
+        written = 0
+        for index in indices(first, last):
+            if _fits_a_vector(envs[index]):
+                _write_default(observations[index], envs[index], lanes[index], motions)
+                written += 1
+        if written == last - first:
+            return
     for index in indices(first, last):
         cells, env = observations[index], envs[index]
-        if default and env.header.width <= NARROW_WIDTH and env.turn < LONGEST_PERIOD:
-            _write_default(cells, env, lanes[index], motions)
-        elif kind == LOCAL:
-            _write_local(cells, env, lanes[index], motions, radius, lookahead)
-        elif kind == BOARD:
+        if kind == BOARD:
             _write_board(cells, env, lanes[index], motions, lookahead)
+        elif kind == LOCAL and not (default and _fits_a_vector(env)):
+            _write_local(cells, env, lanes[index], motions, radius, lookahead)

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from crossing_env.kernels import layout
 from crossing_env.kernels.layout import Records
 from crossing_env.kernels.solver import find_pars
 from crossing_env.levels.level import LaneSpec, Level, cycle_period
+
+Value = TypeVar("Value")
 
 Motion = tuple[int, tuple[int, ...]]
 """A width and a cycle of signed speeds."""
@@ -68,10 +71,20 @@ class PackedLevels:
         for row, lane in enumerate(self.lanes[index, :goal_row].tolist()):
             vehicles, motion, shelter, rail = lane
             if motion != layout.NO_LANE:
-                lanes.append(_lane_spec(row, vehicles, self.motions.motions[motion][1], rail))
+                columns, speeds = _columns(vehicles), self.motions.motions[motion][1]
+                lanes.append(
+                    _unchecked(LaneSpec, row=row, columns=columns, speeds=speeds, rail=rail)
+                )
             if shelter:
                 shelters.append(row)
-        return Level(width, goal_row, start_column, tuple(lanes), frozenset(shelters))
+        return _unchecked(
+            Level,
+            width=width,
+            goal_row=goal_row,
+            start_column=start_column,
+            lanes=tuple(lanes),
+            shelter_rows=frozenset(shelters),
+        )
 
 
 @lru_cache(maxsize=8192)
@@ -79,11 +92,11 @@ def _columns(vehicles: int) -> tuple[int, ...]:
     return tuple(column for column in range(vehicles.bit_length()) if vehicles >> column & 1)
 
 
-def _lane_spec(row: int, vehicles: int, speeds: tuple[int, ...], rail: bool) -> LaneSpec:
-    # These values are clean already, and checking them again would double the cost of a reset.
-    lane = object.__new__(LaneSpec)
-    vars(lane).update(row=row, columns=_columns(vehicles), speeds=speeds, rail=rail)
-    return lane
+def _unchecked(kind: type[Value], **fields: Any) -> Value:
+    # These fields are clean already, and checking them again would double the cost of a reset.
+    value = object.__new__(kind)
+    vars(value).update(fields)
+    return value
 
 
 def pack_levels(levels: Sequence[Level], *, solve: bool = True) -> PackedLevels:

@@ -87,8 +87,9 @@ class LocalEncoder(_Planes):
         rows = range(result.player.row - radius, result.player.row + radius + 1)
         on_board = ((1 << level.width) - 1) << radius >> column & window
         bits = (1 << area) - 1
-        for row in range(max(rows.start, 0), min(rows.stop, level.goal_row + 1)):
-            bits ^= on_board << (row - rows.start) * side
+        below, above = max(-rows.start, 0), min(level.goal_row + 1 - rows.start, side)
+        # Dividing by a row of ones leaves one bit on each line, so this repeats it on the board's.
+        bits ^= on_board * (((1 << above * side) - (1 << below * side)) // window)
         for row, forecast in self._traffic(level, result, rows):
             place = (row - rows.start) * side
             for vehicles in forecast:

@@ -42,26 +42,32 @@ def draw_traffic(scene: Scene, theme: Theme, cell: int) -> Image.Image:
     moving = scene.before is not None and scene.before.turn != turn and scene.progress < 1
     for lane, columns in scene.lanes():
         behind = lane.speed_on(turn) * (1 - scene.progress) if moving else 0
-        top = (level.goal_row - lane.row) * cell
-        for column in columns:
-            look = _look(lane, turn - moving, column, columns, level.width, theme, cell)
-            sprite = sprites.faded(*look) if lane.row in level.shelter_rows else look[0](*look[1:])
+        top, sheltered = (level.goal_row - lane.row) * cell, lane.row in level.shelter_rows
+        looks = _sprites(lane, turn - moving, columns, level.width, sheltered, theme, cell)
+        for column, sprite in zip(columns, looks, strict=True):
             left = round((column - behind) % level.width * cell)
             image.paste(sprite, (left, top), sprite)
-            if left > image.width - cell:
+            if left > (level.width - 1) * cell:
                 image.paste(sprite, (left - image.width, top), sprite)
     return image
 
 
-def _look(
-    lane: LaneSpec, turn: int, column: int, columns: list[int], width: int, theme: Theme, cell: int
-) -> tuple[Any, ...]:
-    """A vehicle's sprite function, and its arguments."""
+def _sprites(
+    lane: LaneSpec, turn: int, columns: list[int], width: int, faded: bool, theme: Theme, cell: int
+) -> list[Image.Image]:
+    """A sprite for each of the lane's vehicles."""
+
+    def sprite(draw: Any, *arguments: Any) -> Any:
+        return (
+            sprites.faded(draw, theme, cell, *arguments) if faded else draw(theme, cell, *arguments)
+        )
+
     speed, way = abs(lane.speed_on(turn + 1)), heading(lane, turn)
-    if lane.rail:
-        front, back = ((column + side) % width not in columns for side in (way, -way))
-        return sprites.carriage, theme, cell, speed, way, front, back
-    return sprites.car, theme, cell, theme.vehicle(max(map(abs, lane.speeds))), speed, way
+    if not lane.rail:
+        color = theme.vehicle(max(map(abs, lane.speeds)))
+        return [sprite(sprites.car, color, speed, way)] * len(columns)
+    ends = ([(column + side) % width not in columns for side in (way, -way)] for column in columns)
+    return [sprite(sprites.carriage, speed, way, front, back) for front, back in ends]
 
 
 def draw_player(image: Image.Image, scene: Scene, theme: Theme, cell: int) -> None:

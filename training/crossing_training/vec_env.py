@@ -88,7 +88,7 @@ class CrossingVecEnv(BatchMethods, VecEnv):
         finished = np.flatnonzero(dones)
         if len(finished):
             self._close_episodes(finished, observations[finished], infos)
-            restarted = self._engine.restart(dones)
+            restarted = self._engine.restart(dones, observations)
             observations = restarted.observations
             for index, info in zip(finished.tolist(), _infos(restarted, finished), strict=True):
                 self.reset_infos[index] = info

@@ -253,3 +253,10 @@ def test_outputs_lie_in_the_spaces():
     ):
         envs = started(**options)
         assert envs.step(envs.action_space.sample())[0] in envs.observation_space
+
+
+def test_a_batch_beyond_the_cache_begins_as_a_small_one_does():
+    large, small = started(25_001), started(5)
+    for action in (0, 2, 0, 0, 3, 0):
+        steps = large.step([action] * 25_001), small.step([action] * 5)
+        require_same([part[:5] for part in steps[0][:4]], steps[1][:4], "size must not matter")
