@@ -161,8 +161,8 @@ class Engine:
         levels = self.levels()
         return [read_state(self.envs[at], levels.level(at), include_rng) for at in indices]
 
-    def restore(self, indices: Sequence[int], states: Sequence[State]) -> None:
-        """Put these environments in these states."""
+    def restore(self, indices: Sequence[int], states: Sequence[State]) -> Report:
+        """Put these environments in these states, and describe every environment."""
         if len(set(indices)) < self.num_envs:
             self.require_episodes()
         for state in states:
@@ -177,6 +177,7 @@ class Engine:
             limit = min(self.options.step_limit(state.level), self._step_cap)
             write_state(self.envs[index], state, self.options.rewards, limit)
         self._begun = True
+        return self.report()
 
     def _make_room(self, levels: PackedLevels) -> None:
         extra = levels.lanes.shape[1] - self.lanes.shape[1]
@@ -205,7 +206,10 @@ class Engine:
         arguments = state + self._supply + outputs
         if not _compiled:
             _compiled.append(without_dispatch(kernels.advance, 0, count, *arguments))
-        outcome = self.threads.run(_compiled[0], arguments)
+        if self.threads.count == 1:
+            outcome = _compiled[0](0, count, *arguments)
+        else:
+            outcome = self.threads.run(_compiled[0], arguments)
         if outcome == kernels.BAD_ACTION:
             checked_actions(actions, count)
         if outcome != kernels.DONE:

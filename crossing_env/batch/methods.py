@@ -97,8 +97,7 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
         states = states if isinstance(states, Sequence) else [states] * count
         if len(states) != count:
             raise ValueError(f"expected one state, or a list of {count}, not {len(states)}")
-        self._engine.restore(range(count), states)
-        return self._engine.report().observations
+        return self._engine.restore(range(count), states).observations
 
     def set_levels(self, **changes: Any) -> None:
         """Change the levels from each environment's next episode, as `CrossingEnv` does."""
@@ -148,8 +147,8 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
             return list(rows) if everyone else [rows[index] for index in indices]
         if name == "set_state":
             (state,) = (*args, *kwargs.values())
-            self._engine.restore(indices, [state] * len(indices))
-            return list(self._engine.report().observations[list(indices)])
+            report = self._engine.restore(indices, [state] * len(indices))
+            return list(report.observations[list(indices)])
         if name == "get_wrapper_attr":
             return self._attribute_of(*args, indices)  # type: ignore[call-arg]
         if name == "set_levels" and not everyone:

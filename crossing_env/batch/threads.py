@@ -22,7 +22,7 @@ class Threads:
 
     def __init__(self, num_threads: int, num_envs: int) -> None:
         self._sizes = num_threads, num_envs
-        count = max(1, min(num_threads, num_envs // _SMALLEST_SHARE))
+        self.count = count = max(1, min(num_threads, num_envs // _SMALLEST_SHARE))
         self._shares = [
             (num_envs * share // count, num_envs * (share + 1) // count) for share in range(count)
         ]
@@ -36,8 +36,6 @@ class Threads:
     def run(self, kernel: Callable[..., int], arguments: tuple[Any, ...]) -> int:
         """The largest of the shares' results."""
         own = self._shares[0]
-        if len(self._shares) == 1:
-            return kernel(*own, *arguments)
         if self._process != os.getpid():  # A forked child has none of its parent's threads.
             self._start()
         results: SimpleQueue[int | BaseException] = SimpleQueue()

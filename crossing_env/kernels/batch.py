@@ -12,7 +12,7 @@ from crossing_env.kernels.layout import CRASHED, DRAW, RUNNING, TIMED_OUT, WON, 
 from crossing_env.kernels.memory import prefetch, stack_rows, store_four_cells
 from crossing_env.kernels.observer import observe
 from crossing_env.kernels.randomness import level_offset, slipped
-from crossing_env.kernels.rules import moved, reward_for, status_at
+from crossing_env.kernels.rules import moved, moves_on_board, reward_for, status_at
 
 DONE, BAD_ACTION, NO_LEVEL = range(3)
 
@@ -32,7 +32,7 @@ def _play(env: Record, lanes: Records, motions: Records, settings: Record, actio
     if settings.slip > 0:
         action = slipped(env.key, env.slips, settings.slip, action)  # type: ignore[assignment]
         env.slips += env.status == RUNNING
-    turn, row, column = moved(env.header, env.turn, env.row, env.column, action)
+    turn, row, column = moved(env.on_board, env.turn, env.row, env.column, action)
     status = status_at(env.header, lanes, motions, turn, row, column)
     bonus = settings.bonuses[np.uint64(status)]
     reward = reward_for(status, row - env.row, env.step_reward, env.row_reward, bonus)
@@ -79,7 +79,7 @@ def _report(
     flags: NDArray[np.bool_],
     action_masks: NDArray[np.int8],
 ) -> None:
-    status, row, column = env.status, env.row, env.column
+    status = env.status
     counts[layout.LEVEL, index] = env.number
     counts[layout.PAR, index] = env.header.par
     counts[layout.TURN, index] = env.turn
@@ -87,9 +87,8 @@ def _report(
     flags[layout.TRUNCATED, index] = status == TIMED_OUT
     flags[layout.REJECTED, index] = env.rejected
     flags[layout.SUCCESS, index] = status == WON
-    allowed = (row < env.header.goal_row) + 2 * (row > 0)
-    allowed += 4 * (column > 0) + 8 * (column < env.header.width - 1)
-    store_four_cells(action_masks, 4 * np.int64(index), allowed)
+    env.on_board = on_board = moves_on_board(env.header, env.row, env.column)
+    store_four_cells(action_masks, 4 * np.int64(index), on_board)
 
 
 @kernel

@@ -56,6 +56,7 @@ GENERATOR = _record(
 )
 
 # One environment of a batch. It begins a new episode, on level `requested`, if it is `due`.
+# `on_board` holds the action mask of its last report, which always comes before its next move.
 ENV = _record(
     header=HEADER,
     key="i8",
@@ -71,6 +72,7 @@ ENV = _record(
     episode_return="f8",
     row="i2",
     column="i2",
+    on_board="u1",
     status="i1",
     rejected="?",
     due="?",

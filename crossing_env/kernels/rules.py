@@ -60,14 +60,17 @@ def status_at(
 
 
 @inlined
-def moved(header: Record, turn: int, row: int, column: int, action: int) -> tuple[int, int, int]:
-    """The turn, row and column after an action. A move off the board changes none of them."""
+def moves_on_board(header: Record, row: int, column: int) -> int:
+    """A bit for each action that stays on the board from this cell."""
+    upright = (row < header.goal_row) + 2 * (row > 0)
+    return int(upright + 4 * (column > 0) + 8 * (column < header.width - 1))
+
+
+@inlined
+def moved(on_board: int, turn: int, row: int, column: int, action: int) -> tuple[int, int, int]:
+    """The turn, row and column after an action. One that is not `on_board` changes none of them."""
+    allowed = opaque(on_board >> action & 1)
     up, right = _ROW_CHANGES[np.uint64(action)], _COLUMN_CHANGES[np.uint64(action)]
-    # Read as unsigned, -1 is beyond the far edge, so one comparison tests both edges.
-    allowed = opaque(
-        (np.uint64(row + up) <= np.uint64(header.goal_row))
-        & (np.uint64(column + right) < np.uint64(header.width))
-    )
     return turn + allowed, row + up * allowed, column + right * allowed
 
 

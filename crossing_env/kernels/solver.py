@@ -13,7 +13,15 @@ from numpy.typing import NDArray
 from crossing_env.kernels.compiler import indices, inlined, kernel
 from crossing_env.kernels.layout import NO_CROSSING, RUNNING, Record, Records
 from crossing_env.kernels.memory import stack_rows
-from crossing_env.kernels.rules import hazards, moved, rotated, status_at, traffic, whole_row
+from crossing_env.kernels.rules import (
+    hazards,
+    moved,
+    moves_on_board,
+    rotated,
+    status_at,
+    traffic,
+    whole_row,
+)
 from crossing_env.kernels.vectors import any_bit, rows_beside, with_row, zeros
 
 UNLIMITED = 2**62
@@ -124,9 +132,10 @@ def measure_moves(
     for index in indices(0, len(envs)):
         env, level = envs[index], lanes[index]
         header, best = env.header, UNLIMITED
+        on_board = moves_on_board(header, env.row, env.column)
         running = status_at(header, level, motions, env.turn, env.row, env.column) == RUNNING
         for action in range(4):
-            turn, row, column = moved(header, env.turn, env.row, env.column, action)
+            turn, row, column = moved(on_board, env.turn, env.row, env.column, action)
             steps[index, action] = 0
             if running and turn != env.turn:
                 rest = steps_to_goal(header, level, motions, turn, row, column, most)
@@ -143,9 +152,9 @@ def write_plan(headers: Records, lanes: Records, motions: Records, plan: NDArray
     header = headers[0]
     turn, row, column = 0, 0, header.start_column + 0
     for step in range(len(plan)):
-        left = len(plan) - step - 1
+        left, on_board = len(plan) - step - 1, moves_on_board(header, row, column)
         for action in range(4):
-            new_turn, new_row, new_column = moved(header, turn, row, column, action)
+            new_turn, new_row, new_column = moved(on_board, turn, row, column, action)
             if new_turn != turn and (
                 steps_to_goal(header, lanes[0], motions, new_turn, new_row, new_column, left)
                 == left

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from crossing_env.kernels.compiler import inlined, kernel
 from crossing_env.kernels.layout import RUNNING, Records
-from crossing_env.kernels.rules import moved, reward_for, status_at
+from crossing_env.kernels.rules import moved, moves_on_board, reward_for, status_at
 
 Floats = NDArray[np.float64]
 States = NDArray[np.uint32]
@@ -40,10 +40,11 @@ def fill_table(
         for row in range(rows):
             for column in range(width):
                 state = (turn * rows + row) * width + column
+                on_board = moves_on_board(header, row, column)
                 for move in range(4):
                     next_states[state, move], rewards[state, move] = state, 0.0
                     if statuses[state] == RUNNING:
-                        new_turn, new_row, new_column = moved(header, turn, row, column, move)
+                        new_turn, new_row, new_column = moved(on_board, turn, row, column, move)
                         new_turn = 0 if new_turn == header.period else new_turn
                         target = (new_turn * rows + new_row) * width + new_column
                         next_states[state, move] = target
