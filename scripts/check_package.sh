@@ -51,7 +51,7 @@ done
 
 echo "The last commit by its git URL, with the train extra"
 ../full/bin/pip install --quiet --constraint "$checkout/constraints.txt" \
-  "crossing-env[train] @ git+file://$checkout"
+  "crossing-env[train] @ git+file://localhost$checkout"
 crossing=../full/bin/crossing
 $crossing train easy --steps 40000 --out runs/first
 $crossing bench easy --policy runs/first --policy ppo --min-win-rate 0.8 --html report.html

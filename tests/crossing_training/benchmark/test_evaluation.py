@@ -360,3 +360,11 @@ def test_a_quantile_network_has_a_critic_too():
         .diagnostics["critic"]["states"]
         > 1
     )
+
+
+def test_episodes_stand_when_their_exact_figures_cannot_be_had():
+    policy = Batched(lambda rows: np.zeros(len(rows), int))
+    policy.action_probabilities = lambda rows: np.ones((len(rows), 4))
+    with pytest.warns(UserWarning, match="missing for Batched: .* sum to 1"):
+        result = evaluate(policy, "classic", episodes=5, exact=True).results[0]
+    assert (result.figures["win_rate"], result.exact) == (0.8, None)

@@ -5,12 +5,14 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from crossing_agents.adapters import FAULTS
+
 from crossing_env import Level
 from crossing_env._extras import has_extra
 from crossing_training.benchmark.contestants import Contestant, contestants
 from crossing_training.benchmark.diagnostics import diagnose as diagnose_network
 from crossing_training.benchmark.exactness import exact_figures
-from crossing_training.benchmark.playing import PolicyError, observation_of, play
+from crossing_training.benchmark.playing import PolicyError, cause_of, observation_of, play
 from crossing_training.benchmark.results import Benchmark, Result
 from crossing_training.benchmark.task import Task
 from crossing_training.progress import progress as show_progress
@@ -73,16 +75,10 @@ def evaluate(
                 for policy in contestant.policies:
                     report = _counting_from(done + len(result.runs) * episodes, advance, note)
                     result.runs.append(play(policy, task, advance=report, **how))
-                if exact and how["wrapper"] is None:
-                    result.exact = exact_figures(contestant.policies, task, stochastic)
-                if exact and result.exact is None:
-                    _warn(f"{result.policy} gives no action probabilities, so no exact figures")
-                if diagnose:
-                    result.diagnostics = diagnose_network(
-                        contestant.policies, result.runs, task, **how
-                    )
             except PolicyError as error:
                 result.runs, result.error = [], str(error)
+            else:
+                _look_closer(contestant, result, how, exact=exact, diagnose=diagnose)
             done += len(contestant.policies) * episodes
 
     benchmark = Benchmark([result for _, result in entries], tasks[0].seed, stochastic)
@@ -92,6 +88,24 @@ def evaluate(
     return benchmark
 
 
+def _look_closer(
+    contestant: Contestant, result: Result, how: dict[str, Any], *, exact: bool, diagnose: bool
+) -> None:
+    """Add what was asked for beyond the episodes. If that fails, the episodes still stand."""
+    try:
+        if exact and how["wrapper"] is None:
+            result.exact = exact_figures(contestant.policies, result.task, how["stochastic"])
+        if diagnose:
+            result.diagnostics = diagnose_network(
+                contestant.policies, result.runs, result.task, **how
+            )
+    except FAULTS as error:
+        _warn(f"exact figures or diagnostics are missing for {result.policy}: {cause_of(error)}")
+        return
+    if exact and result.exact is None:
+        _warn(f"{result.policy} gives no action probabilities, so no exact figures")
+
+
 def _counting_from(
     done: int, advance: Callable[[int, str], None], note: str
 ) -> Callable[[int], None]:
@@ -99,7 +113,7 @@ def _counting_from(
 
 
 def _warn(message: str) -> None:
-    warnings.warn(message, stacklevel=3)
+    warnings.warn(message, stacklevel=4)
 
 
 def _warn_of_unfair_play(contestant: Contestant, task: Task, wrapper: Any) -> None:
