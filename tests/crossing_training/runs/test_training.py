@@ -217,7 +217,8 @@ def test_a_run_survives_ctrl_c_sigterm_a_full_disk_and_sigkill(tmp_path):
     assert "The last checkpoint is whole" in error
 
     process = once_under_way(start(*words))
-    wait_until(lambda: list(run.glob(".*.partial")) or process.poll() is not None)
+    while not list(run.glob(".*.partial")) and process.poll() is None:
+        pass  # A write is over in a moment, and the kill should fall inside one.
     process.kill()
     process.communicate()
     assert process.returncode == -signal.SIGKILL
