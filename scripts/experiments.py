@@ -24,6 +24,7 @@ SWEEPS = [
     ("ppo", PRESETS[:3], {"seeds": range(10)}),
     ("ppo", ["expert"], {"seeds": range(4)}),
     ("others", PRESETS[:3], {"algos": OTHER_ALGORITHMS}),
+    ("others", ["expert"], {"algos": OTHER_ALGORITHMS, "seeds": range(2)}),
     *(
         (f"planner-{count}", ["medium"], {"env_options": {"num_levels": count}})
         for count in LEVEL_COUNTS

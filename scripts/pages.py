@@ -42,7 +42,7 @@ def headline():
         for name in HEADLINE_POLICIES
     ]
     table = markdown_table(["policy", *map(str.capitalize, PRESETS)], rows)
-    return f"{table}\n\nTrained agents are means over 10 seeds, or over 3 or 4 where marked †."
+    return f"{table}\n\nTrained agents are means over 10 seeds, or over 2 to 4 where marked †."
 
 
 def preset_table(preset):
