@@ -20,6 +20,7 @@ from crossing_env.registration import id_options
 from crossing_env.rewards import STEPS_PER_ROW, Rewards, parse_rewards
 from crossing_env.views.renderer import RENDER_MODES
 from crossing_env.views.themes import Theme, resolve_theme
+from crossing_env.views.thumbnail import draw_thumbnail
 
 DEFAULTS: Mapping[str, Any] = {
     "preset": None,
@@ -200,8 +201,6 @@ def _encoder(values: Mapping[str, Any], playlist: Playlist, theme: Theme) -> Enc
         return _board_encoder(playlist, lookahead, flatten)
     if obs_type == "state":
         return _state_encoder(playlist)
-    from crossing_env.views.thumbnail import draw_thumbnail
-
     return RgbEncoder(partial(draw_thumbnail, theme=theme))
 
 

@@ -17,9 +17,11 @@ from crossing_env.kernels import batch as kernels
 from crossing_env.kernels import layout
 from crossing_env.kernels.compiler import without_dispatch
 from crossing_env.kernels.packing import PackedLevels, pack_levels
+from crossing_env.kernels.painter import paint
 from crossing_env.observations import BoardEncoder, LocalEncoder, RgbEncoder, StateEncoder
 from crossing_env.options import Options
 from crossing_env.state import NoEpisodeError, ResetNeededError, State, checked_state
+from crossing_env.views.thumbnail import painter_colors
 
 _NO_ACTIONS = np.zeros(0, np.int64)
 _INT64, _INT8, _BOOL = np.dtype(np.int64), np.dtype(np.int8), np.dtype(np.bool_)
@@ -122,8 +124,7 @@ class Engine:
         self.envs["due"] = finished
         if isinstance(self.options.encoder, RgbEncoder):
             report = self._run(_NO_ACTIONS)
-            observations[finished] = self._pictures(np.flatnonzero(finished).tolist())
-            return report._replace(observations=observations)
+            return report._replace(observations=self._painted(observations, finished))
         cells = observations.reshape(self.num_envs, -1) if self._cells else None
         return self._shaped(self._run(_NO_ACTIONS, cells))
 
@@ -223,9 +224,13 @@ class Engine:
         if isinstance(encoder, StateEncoder):
             return report._replace(observations=np.array(report.counts[layout.STATE_INDEX]))
         if isinstance(encoder, RgbEncoder):
-            return report._replace(observations=self._pictures(range(self.num_envs)))
+            pictures = np.empty((self.num_envs, *encoder.shape), np.uint8)
+            everyone = np.ones(self.num_envs, np.bool_)
+            return report._replace(observations=self._painted(pictures, everyone))
         return report._replace(observations=report.observations.reshape(-1, *encoder.shape))
 
-    def _pictures(self, indices: Sequence[int]) -> NDArray[np.uint8]:
-        encode, states = self.options.encoder.encode, self.states(indices)
-        return np.array([encode(state.level, state.game().snapshot()) for state in states])
+    def _painted(self, pictures: NDArray[np.uint8], chosen: NDArray[np.bool_]) -> NDArray[np.uint8]:
+        colors = painter_colors(self.motions, self.options.theme)
+        lines = pictures.reshape(*pictures.shape[:2], -1)
+        self.threads.run(paint, (chosen, self.envs, self.lanes, self.motions.array, *colors, lines))
+        return pictures

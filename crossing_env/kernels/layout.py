@@ -97,6 +97,13 @@ SETTINGS = _record(
     sequential="?",
 )
 
+# The colours of the `rgb` observation, and a vehicle's look on one of the `turns` of its cycle.
+_COLOR = ("u1", 3)
+PALETTE = _record(
+    **dict.fromkeys(("verge", "road", "rail", "shelter", "finish", "player", "crash"), _COLOR)
+)
+LOOK = _record(body=_COLOR, lamp=_COLOR, rightward="?", turns="u1")
+
 # The rows of the two blocks in which a batch reports. The flags end with Gymnasium's info masks.
 LEVEL, PAR, TURN, STATE_INDEX = range(4)
 TERMINATED, TRUNCATED, REJECTED, SUCCESS, FIRST_MASK = range(5)

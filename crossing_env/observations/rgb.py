@@ -19,11 +19,12 @@ class RgbEncoder:
     """A square picture. The drawing is handed in, since views are a higher layer."""
 
     obs_type = "rgb"
+    shape = (SIDE, SIDE, 3)
     draw: Callable[[Level, TurnResult, int], NDArray[np.uint8]]
 
     def space(self) -> spaces.Space[Any]:
         """An image Box, with the channels last."""
-        return spaces.Box(0, 255, (SIDE, SIDE, 3), np.uint8)
+        return spaces.Box(0, 255, self.shape, np.uint8)
 
     def encode(self, level: Level, result: TurnResult) -> NDArray[np.uint8]:
         """A fresh uint8 array."""

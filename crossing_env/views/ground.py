@@ -4,21 +4,10 @@ from functools import lru_cache
 
 from PIL import Image
 
-from crossing_env.levels import Level
 from crossing_env.views.canvas import Tile
 from crossing_env.views.themes import Theme, blend
 
 _TUFTS = ((0.22, 0.38), (0.7, 0.72), (0.48, 0.3), None, (0.3, 0.76))
-
-
-def row_kinds(level: Level) -> list[str]:
-    """What each row is, from the start up: verge, road, rail, shelter or finish."""
-    kinds = ["verge"] * level.goal_row + ["finish"]
-    for lane in level.lanes:
-        kinds[lane.row] = "rail" if lane.rail else "road"
-    for row in level.shelter_rows:
-        kinds[row] = "shelter"
-    return kinds
 
 
 @lru_cache(maxsize=8)

@@ -8,8 +8,8 @@ from PIL import Image
 
 from crossing_env.levels import LaneSpec
 from crossing_env.views import sprites
-from crossing_env.views.ground import ground, row_kinds
-from crossing_env.views.scene import Scene, heading
+from crossing_env.views.ground import ground
+from crossing_env.views.scene import Scene, heading, row_kinds
 from crossing_env.views.themes import Theme, blend
 
 CELL = 32
@@ -62,7 +62,7 @@ def _sprites(
             sprites.faded(draw, theme, cell, *arguments) if faded else draw(theme, cell, *arguments)
         )
 
-    speed, way = abs(lane.speed_on(turn + 1)), heading(lane, turn)
+    speed, way = abs(lane.speed_on(turn + 1)), heading(lane.speeds, turn)
     if not lane.rail:
         color = theme.vehicle(max(map(abs, lane.speeds)))
         return [sprite(sprites.car, color, speed, way)] * len(columns)

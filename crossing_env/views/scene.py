@@ -42,7 +42,17 @@ class Scene:
         return {"won": "won", "lost": "crash"}.get(self.status, "")
 
 
-def heading(lane: LaneSpec, turn: int) -> int:
-    """1 or -1: the way that the lane next moves after this turn."""
-    coming = (lane.speed_on(turn + 1 + ahead) for ahead in range(len(lane.speeds)))
+def row_kinds(level: Level) -> list[str]:
+    """What each row is, from the start up: verge, road, rail, shelter or finish."""
+    kinds = ["verge"] * level.goal_row + ["finish"]
+    for lane in level.lanes:
+        kinds[lane.row] = "rail" if lane.rail else "road"
+    for row in level.shelter_rows:
+        kinds[row] = "shelter"
+    return kinds
+
+
+def heading(speeds: tuple[int, ...], turn: int) -> int:
+    """1 or -1: the way that a lane with these speeds next moves after this turn."""
+    coming = (speeds[(turn + ahead) % len(speeds)] for ahead in range(len(speeds)))
     return -1 if next((speed for speed in coming if speed), 0) < 0 else 1

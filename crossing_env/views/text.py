@@ -9,8 +9,7 @@ from typing import TextIO
 from rich.color import Color, ColorSystem
 
 from crossing_env.levels.text import format_speeds
-from crossing_env.views.ground import row_kinds
-from crossing_env.views.scene import Scene, heading
+from crossing_env.views.scene import Scene, heading, row_kinds
 from crossing_env.views.themes import Theme, blend
 
 _NAMES = ("right", "left", "standing", "train", "player", "crash")
@@ -48,7 +47,7 @@ def scene_lines(scene: Scene, theme: Theme, style: TextStyle) -> list[str]:
     cells = [[(marks[kind], theme.marking)] * level.width for kind in kinds]
     for lane, columns in scene.lanes():
         coming = tuple(lane.speed_on(result.turn + 1 + ahead) for ahead in range(len(lane.speeds)))
-        moving = "right" if heading(lane, result.turn) > 0 else "left"
+        moving = "right" if heading(lane.speeds, result.turn) > 0 else "left"
         name = "train" if lane.rail else moving if coming[0] else "standing"
         color = theme.rail if lane.rail else theme.vehicle(max(map(abs, coming)))
         for column in columns:

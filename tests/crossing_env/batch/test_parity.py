@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from crossing_env import ENV_IDS, CrossingEnv, CrossingVectorEnv
 from crossing_env.checks.trajectories import require_same
-from tests.helpers import HOPELESS, env_options, example, mixed_actions
+from tests.helpers import HOPELESS, PRESETS, env_options, example, levels, mixed_actions
 
 pytestmark = pytest.mark.filterwarnings(HOPELESS)
 METHODS = ("action_masks", "optimal_actions", "steps_to_goal")
@@ -107,8 +107,25 @@ def test_pictures_and_values_agree():
         both(envs, "call", "q_values", 0.9)
 
 
-def test_episodes_longer_than_the_table_of_shifts():
-    envs = pair(1, AutoresetMode.NEXT_STEP, preset="hard", max_steps=2000)
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+@given(
+    # Over 84 rows, several share a line of pixels.
+    st.lists(levels(most_speeds=12, goal_rows=(1, 2)) | levels(widths=(2, 60)), min_size=1),
+    st.sampled_from([*PRESETS, {"width": 60, "goal_row": 127, "shelter": True, "railways": 9}]),
+    st.sampled_from(["color", "mono", {"vehicles": ["#010203", "#040506"]}]),
+)
+def test_the_batch_paints_what_the_single_environment_draws(mode, own, preset, theme):
+    envs = pair(2, mode, obs_type="rgb", levels=own[:3], theme=theme, max_steps=6)
+    both(envs, "reset", seed=0)
+    for step in range(16):
+        if step == 6:
+            both(envs, "call", "set_levels", preset=preset)
+        both(envs, "step", [0, step % 4])
+
+
+@pytest.mark.parametrize("obs_type", ["local", "rgb"])
+def test_episodes_longer_than_the_table_of_shifts(obs_type):
+    envs = pair(1, AutoresetMode.NEXT_STEP, preset="hard", max_steps=2000, obs_type=obs_type)
     both(envs, "reset", seed=0)
     for step in range(760):
         info = both(envs, "step", [2 + step % 2])[4]

@@ -47,6 +47,10 @@ def _batches(seconds: float) -> Iterator[Row]:
         yield compare(work, ours, "vector CartPole", yardstick, seconds, target)
     work, small = "Medium, 64 environments", batch(MEDIUM, 64)
     yield compare(work, small, "vector CartPole at 64", peers.cartpole(64), seconds, 3)
+    work, pictures = "Medium, rgb, 256 environments", batch(MEDIUM, 256, obs_type="rgb")
+    yield compare(
+        work, pictures, "copying its pixels", workloads.copying(256, 84 * 84 * 3), seconds
+    )
 
 
 def _peers(seconds: float) -> Iterator[Row]:
