@@ -46,7 +46,15 @@ def exact_outcome(level: Level, policy: Any, **options: Any) -> Outcome:
     for start in range(0, len(states), chunk):
         some = states[start : start + chunk]
         masks = {"action_masks": table.next_states[some] != some[:, None]} if takes_masks else {}
-        answer = np.asarray(ask(_observations(level, some, parsed), **masks))
+        observations = _observations(level, some, parsed)
+        try:
+            answer = np.asarray(ask(observations, **masks))
+        except Exception as error:
+            error.add_note(
+                f"The policy was given a batch of observations, of shape {observations.shape}, "
+                "and must return four probabilities for each."
+            )
+            raise
         if answer.shape != (len(some), 4):
             raise ValueError(
                 f"the policy must give probabilities of shape ({len(some)}, 4) "

@@ -38,6 +38,17 @@ def test_a_dataset_reloads_recovers_its_environment_and_replays(policy, env, opt
         assert episode.infos["is_success"][-1] == steps[-1][4]["is_success"]
 
 
+def test_the_observations_asked_for_are_recorded_while_the_policy_sees_its_own():
+    episodes = {}
+    for name, options in (("own", {}), ("board", {"obs_type": "board", "flatten": False})):
+        dataset_id, given = f"crossing/{name}-v0", {"slip": 0.2, **options}
+        record_dataset("lookahead-2", "easy", dataset_id, episodes=9, env_options=given)
+        episodes[name] = list(minari.load_dataset(dataset_id))
+    for own, board in zip(*episodes.values(), strict=True):
+        assert (own.observations.shape[1:], board.observations.shape[1:]) == ((100,), (7, 6, 7))
+        assert own.actions.tolist() == board.actions.tolist()
+
+
 def test_noise_is_as_asked_and_nothing_is_replaced_unasked(crossing, tmp_path):
     words = ("dataset", "classic", "--policy", "forward", "--episodes", 400, "--noise", 0.4)
     assert crossing(*words)[0] == 0

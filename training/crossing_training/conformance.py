@@ -65,8 +65,7 @@ def check_environments(
 
 
 def _cases(name: str, options: Mapping[str, Any], vary: bool) -> list[tuple[str, str, str, Any]]:
-    env_id, own_levels = named_environment(name)
-    given = {**own_levels, **options}
+    env_id, given = named_environment(name, options)
     Options.parse(full_options(env_id, given))
     cases = []
     # A wrapper, or a user's own observation options, suit only what they were written for.

@@ -14,6 +14,7 @@ import gymnasium
 import numpy as np
 from crossing_agents import Policy, load_policy
 from crossing_agents.adapters import FAULTS
+from crossing_agents.policy import observation_part
 
 from crossing_env import CrossingEnv
 from crossing_env import _validation as check
@@ -21,7 +22,7 @@ from crossing_env._extras import require_extra
 from crossing_env.registration import short_name
 from crossing_training.benchmark.contestants import name_of
 from crossing_training.benchmark.playing import PolicyError, cause_of
-from crossing_training.environments import named_environment, portable
+from crossing_training.environments import already_warned, named_environment, portable
 from crossing_training.play.replays import chooser
 from crossing_training.progress import progress as show_progress
 
@@ -46,7 +47,8 @@ def record_dataset(
     """Record episodes under Minari's folder, or under `root`. Returns the dataset's folder.
 
     With chance `noise` an action is drawn uniformly in place of the policy's, and recorded as
-    played. An episode replays from `reset` with its stored seed and options.
+    played. An episode replays from `reset` with its stored seed and options. The observations are
+    the policy's own, unless `env_options` holds an observation option.
     """
     require_extra("datasets", "a dataset")
     from minari.dataset.minari_dataset import parse_dataset_id
@@ -59,15 +61,18 @@ def record_dataset(
             f"a dataset's id looks like crossing/oracle-v0, not {dataset_id!r}"
         ) from None
     episodes, noise = check.integer("episodes", episodes, 1), check.number("noise", noise, 0, 1)
-    env_id, own_levels = named_environment(env)
+    env_id, given = named_environment(env, env_options)
     player = load_policy(policy, env_id, allow_pickle=allow_pickle)
-    options = portable({**own_levels, **(env_options or {}), **player.observation_options})
-    single = gymnasium.make(env_id, **options)
+    asked, played = portable(given), portable({**given, **player.observation_options})
+    single = seen = gymnasium.make(env_id, **played)
+    if observation_part(asked) and asked != played:
+        with already_warned():
+            single = gymnasium.make(env_id, **asked)
     target = get_dataset_path(dataset_id) if root is None else Path(root).expanduser() / dataset_id
     if target.exists() and not (overwrite and (target / "data").is_dir()):
         raise ValueError(f"{target} exists already: pass --overwrite to replace a dataset")
 
-    recorder = _Recorder(player, single, noise, check.integer("seed", seed, 0))
+    recorder = _Recorder(player, single, seen, noise, check.integer("seed", seed, 0))
     about = f"{name_of(policy)}{' (privileged)' * player.privileged}, noise {noise:g}, seed {seed}"
     target.parent.mkdir(parents=True, exist_ok=True)
     # It is built beside its place and moved there whole, so a failure spoils no earlier dataset.
@@ -97,12 +102,15 @@ def default_id(env: str, policy: str) -> str:
 
 
 class _Recorder:
-    def __init__(self, policy: Policy, env: Any, noise: float, seed: int) -> None:
+    """Records `env`. The policy sees `seen`, which is that or a twin with other observations."""
+
+    def __init__(self, policy: Policy, env: Any, seen: Any, noise: float, seed: int) -> None:
         self._policy, self._env, self._noise = policy, env, noise
         self._rng = np.random.default_rng(seed)
         self._inner: CrossingEnv = env.unwrapped
+        self._seen: CrossingEnv = seen.unwrapped
         policy.seed(int(self._rng.integers(2**63)))
-        policy.bind(env)
+        policy.bind(seen)
 
     def episode(self, index: int) -> Any:
         from minari.data_collector import EpisodeBuffer
@@ -110,8 +118,10 @@ class _Recorder:
         seed, options = int(self._rng.integers(2**63)), self._reset_options(index)
         observation, info = self._env.reset(seed=seed, options=options)
         observations, infos, steps = [observation], [info], list[tuple[Any, ...]]()
-        choose = chooser(self._policy, self._inner, stochastic=False)
+        choose = chooser(self._policy, self._seen, stochastic=False)
         while not steps or not any(steps[-1][2:]):
+            if self._seen is not self._inner:
+                observation = self._seen.set_state(self._inner.get_state())
             try:
                 action = choose(observation)
             except FAULTS as error:

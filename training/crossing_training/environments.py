@@ -18,17 +18,28 @@ OWN_LEVELS_ID = "Crossing/Medium-v0"
 """The id whose defaults apply to a user's own levels."""
 
 
-def named_environment(name: Any) -> tuple[str, dict[str, Any]]:
-    """The id and options for `medium` or an id, or for a Level, its file, or a folder of files."""
+def agreeing(options: Mapping[str, Any] | None, **arguments: Any) -> dict[str, Any]:
+    """The options, with each argument that is not None. Neither may quietly overrule the other."""
+    merged = dict(options or {})
+    for name, value in arguments.items():
+        if value is not None and merged.setdefault(name, value) != value:
+            raise ValueError(f"{name} is given twice, as {value!r} and as {merged[name]!r}")
+    return merged
+
+
+def named_environment(
+    name: Any, options: Mapping[str, Any] | None = None
+) -> tuple[str, dict[str, Any]]:
+    """The id for `medium`, an id, a Level, its file or a folder; and the options to go with it."""
     if isinstance(name, Level):
-        return OWN_LEVELS_ID, {"levels": [name]}
+        return OWN_LEVELS_ID, agreeing(options, levels=[name])
     if not isinstance(name, str | os.PathLike):
         raise ValueError(
             f"name the environment, as in 'medium', and give its options in env_options: "
             f"a {type(name).__name__} cannot be used"
         )
     try:
-        return resolve_id(os.fspath(name)), {}
+        return resolve_id(os.fspath(name)), agreeing(options)
     except ValueError:
         if not os.path.exists(os.path.expanduser(name)):  # noqa: PTH110, PTH111 - these never raise
             if any(mark in os.fspath(name) for mark in (".", os.sep)) and "-v" not in str(name):
@@ -36,7 +47,7 @@ def named_environment(name: Any) -> tuple[str, dict[str, Any]]:
                     f"{os.fspath(name)}: there is no such level file or folder"
                 ) from None
             raise
-    return OWN_LEVELS_ID, {"levels": os.fspath(name)}
+    return OWN_LEVELS_ID, agreeing(options, levels=os.fspath(name))
 
 
 def full_options(env_id: str, *layers: Mapping[str, Any]) -> dict[str, Any]:

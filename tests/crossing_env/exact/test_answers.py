@@ -140,3 +140,11 @@ def test_exact_evaluation_shows_the_policy_real_observations(obs_type):
 def test_bad_probabilities_are_refused(answer):
     with pytest.raises(ValueError, match="probabilities"):
         exact_outcome(example("first_road"), lambda observations: [answer] * len(observations))
+
+
+def test_a_policy_of_one_observation_is_told_that_it_got_a_batch():
+    def one_at_a_time(observation):
+        return [1, 0, 0, 0] if observation[0] else [0, 0, 1, 0]
+
+    with pytest.raises(ValueError, match=r"a batch of observations, of shape \(\d+, 245\)"):
+        exact_outcome(example("first_road"), one_at_a_time)

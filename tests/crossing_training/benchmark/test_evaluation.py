@@ -341,6 +341,15 @@ def test_unfair_or_missing_figures_are_warned_of(trained_run):
     )
 
 
+def test_an_observation_option_that_no_policy_takes_is_warned_of():
+    options = {"view_radius": 5, "split": "validation"}
+    with pytest.warns(UserWarning, match="no policy plays with view_radius=5"):
+        evaluate("lookahead-2", "easy", episodes=1, env_options=options)
+    results = evaluate(["lookahead-2", "random"], "easy", episodes=1, env_options=options).results
+    assert [result.observation["view_radius"] for result in results] == [2, 5]
+    assert results[0].to_dict()["split"] == "validation"
+
+
 def test_what_may_be_named_as_an_environment_or_a_policy():
     assert (
         evaluate(careful, generate_level("classic", 0), episodes=1).results[0].env == "own levels"

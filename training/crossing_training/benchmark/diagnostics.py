@@ -50,7 +50,7 @@ def _training_task(policy: Any, task: Task) -> Task:
     options |= {name: levels[name] for name in _LEVEL_OPTIONS if name in levels}
     env = levels.get("base_preset", task.env_id)
     with already_warned():
-        return Task(env, options, episodes=task.episodes, split="train", seed=task.seed)
+        return Task(env, {"split": "train", **options}, episodes=task.episodes, seed=task.seed)
 
 
 def _critic_values(policy: Any, task: Task) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from crossing_agents.adapters import FAULTS
+from crossing_agents.policy import observation_part
 
 from crossing_env import Level
 from crossing_env._extras import has_extra
@@ -27,7 +28,7 @@ def evaluate(
     *,
     baselines: Any = (),
     episodes: int = 1000,
-    split: str = "test",
+    split: str | None = None,
     seed: int = 0,
     env_options: Mapping[str, Any] | None = None,
     stochastic: bool = False,
@@ -44,7 +45,8 @@ def evaluate(
 
     `policies` and `baselines` are each one policy, a list, or a mapping from a name to a policy or
     to a list of one method's seeds. A policy is anything that `crossing_agents.load_policy` takes,
-    or a sweep folder. `envs` are ids, short names, Levels, or level files or folders.
+    or a sweep folder. `envs` are ids, short names, Levels, or level files or folders. `split` is
+    `test`, unless it or `env_options` names another.
 
     `wrapper` takes an SB3 `VecEnv` and wraps it, for `policies` but not `baselines`. Each reporter
     is called with the finished `Benchmark`. A policy that fails has an `error` in its result.
@@ -64,6 +66,7 @@ def evaluate(
     if not entries:
         raise ValueError("there is nothing to benchmark: give a policy and an environment")
 
+    _warn_of_unused_options([result for _, result in entries], env_options or {})
     total, done = sum(len(one.policies) for one, _ in entries) * episodes, 0
     with show_progress("Playing", total, shown=progress) as advance:
         for contestant, result in entries:
@@ -127,6 +130,12 @@ def _warn_of_unfair_play(contestant: Contestant, task: Task, wrapper: Any) -> No
             _warn(
                 f"{contestant.name} was trained on the {task.split} split, so may have seen these"
             )
+
+
+def _warn_of_unused_options(results: Sequence[Result], options: Mapping[str, Any]) -> None:
+    for name, value in observation_part(options).items():
+        if value is not None and all(result.observation.get(name) != value for result in results):
+            _warn(f"no policy plays with {name}={value!r}: what a policy declares comes first")
 
 
 def _blank_result(contestant: Contestant, task: Task) -> Result:

@@ -12,7 +12,12 @@ from crossing_env import Level, LevelTable
 from crossing_env import _validation as check
 from crossing_env.options import Options
 from crossing_env.rewards import STEPS_PER_ROW
-from crossing_training.environments import full_options, named_environment, without_observation
+from crossing_training.environments import (
+    agreeing,
+    full_options,
+    named_environment,
+    without_observation,
+)
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -29,13 +34,13 @@ class Task:
         options: Mapping[str, Any] | None = None,
         *,
         episodes: int = 1000,
-        split: str = "test",
+        split: str | None = None,
         seed: int = 0,
     ) -> None:
-        self.env_id, own_levels = named_environment(env)
+        self.env_id, given = named_environment(env, options)
         self.episodes = check.integer("episodes", episodes, 1, MOST_EPISODES)
         self.seed = check.integer("seed", seed, 0)
-        self.given = {"split": split, **own_levels, **(options or {})}
+        self.given = {"split": "test", **agreeing(given, split=split)}
         """The options as the user gave them."""
         game = without_observation(full_options(self.env_id, self.given))
         self.setup = Options.parse(game)

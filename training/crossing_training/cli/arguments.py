@@ -24,7 +24,7 @@ EnvOptions = Annotated[
     ),
 ]
 Seed = Annotated[int, typer.Option(help="The random seed.")]
-Split = Annotated[str, typer.Option(help="train, validation or test.")]
+Split = Annotated[str | None, typer.Option(help="train, validation or test. [default: test]")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
 Stochastic = Annotated[bool, typer.Option("--stochastic", help="Have networks sample their moves.")]
 AllowPickle = Annotated[
@@ -55,6 +55,13 @@ def parse_pairs(pairs: Sequence[str] | None) -> dict[str, Any]:
             text if last == "levels" and not text.startswith("[") else _value(text.strip())
         )
     return parsed
+
+
+def env_options(pairs: Sequence[str] | None, **flags: Any) -> dict[str, Any]:
+    """The options from --env-option, and from the flags that stand for one."""
+    from crossing_training.environments import agreeing
+
+    return agreeing(parse_pairs(pairs), **flags)
 
 
 def parse_seeds(text: str) -> list[int]:

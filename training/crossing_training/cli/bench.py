@@ -29,7 +29,7 @@ def bench(
         list[str] | None, typer.Option(help="A policy that --min-win-rate exempts.")
     ] = None,
     episodes: Annotated[int, typer.Option(help="Episodes for each policy.")] = 1000,
-    split: arguments.Split = "test",
+    split: arguments.Split = None,
     seed: Seed = 0,
     env_option: EnvOptions = None,
     stochastic: arguments.Stochastic = False,

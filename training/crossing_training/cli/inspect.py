@@ -11,7 +11,9 @@ from crossing_training.cli.arguments import EnvOptions, JsonFile, Overwrite, par
 def solve(
     env: arguments.Env,
     level: Annotated[int, typer.Option(help="The level's number in a preset or a folder.")] = 0,
-    split: arguments.Split = "train",
+    split: Annotated[
+        str | None, typer.Option(help="train, validation or test. [default: train]")
+    ] = None,
     env_option: EnvOptions = None,
     boards: Annotated[bool, typer.Option(help="Show the board after each move.")] = True,
     json: JsonFile = None,
@@ -20,7 +22,7 @@ def solve(
     """Show a level's par, a shortest plan, and the boards along it."""
     from crossing_training.play.solutions import show_solution
 
-    options = {"split": split} | parse_pairs(env_option)
+    options = arguments.env_options(env_option, split=split)
     show_solution(env, level, options, boards=boards, json_file=json, overwrite=overwrite)
 
 

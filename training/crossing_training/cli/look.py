@@ -1,21 +1,17 @@
 """`crossing watch` and `crossing play`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from crossing_training.cli import arguments
-from crossing_training.cli.arguments import EnvOptions, parse_pairs
+from crossing_training.cli.arguments import EnvOptions, env_options
 
 Level = Annotated[int | None, typer.Option(help="The first level's number.")]
 Terminal = Annotated[bool, typer.Option("--terminal", help="Use the terminal, not a window.")]
 Theme = Annotated[
     str | None, typer.Option(help="color, mono, low-contrast, or a TOML file of colours.")
 ]
-
-
-def _options(pairs: list[str] | None, **flags: Any) -> dict[str, Any]:
-    return parse_pairs(pairs) | {name: value for name, value in flags.items() if value is not None}
 
 
 def watch(
@@ -26,7 +22,7 @@ def watch(
     ] = None,
     level: Level = None,
     episodes: Annotated[int, typer.Option(help="Levels to show, one after another.")] = 1,
-    split: arguments.Split = "test",
+    split: arguments.Split = None,
     seed: arguments.Seed = 0,
     env_option: EnvOptions = None,
     overlay: Annotated[
@@ -51,9 +47,8 @@ def watch(
     watching.watch(
         env,
         policy or ["oracle"],
-        options=_options(env_option, start_level=level, theme=theme),
+        options=env_options(env_option, split=split, start_level=level, theme=theme),
         episodes=episodes,
-        split=split,
         seed=seed,
         overlays=overlay or (),
         speed=speed,
@@ -78,7 +73,7 @@ def play(
     """Play a round of ten levels yourself, with the arrow keys or WASD."""
     from crossing_training.play.playing import play_round
 
-    order = None if level is None else "sequential"
-    play_round(
-        env, _options(env_option, start_level=level, level_order=order, theme=theme), seed, terminal
-    )
+    options = env_options(env_option, start_level=level, theme=theme)
+    if level is not None:
+        options.setdefault("level_order", "sequential")
+    play_round(env, options, seed, terminal)

@@ -25,8 +25,7 @@ _IDLE_SECONDS = 0.2  # Python sees Ctrl-C only between waits.
 
 def play_round(env: str, options: Mapping[str, Any], seed: int | None, terminal: bool) -> None:
     """Play until the player quits, then print the score sheet."""
-    env_id, own_levels = named_environment(env)
-    keywords = full_options(env_id, own_levels, options)
+    keywords = full_options(*named_environment(env, options))
     setup = Options.parse(keywords, warn=False)
     if setup.playlist.fixed_levels:
         keywords.setdefault("level_order", "sequential")

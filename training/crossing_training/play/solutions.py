@@ -26,8 +26,7 @@ def show_solution(
 ) -> None:
     """Solve one level of a preset, a file or a folder."""
     check_outputs(json_file, overwrite=overwrite)
-    env_id, own_levels = named_environment(env)
-    setup = Options.parse(full_options(env_id, own_levels, options), warn=False)
+    setup = Options.parse(full_options(*named_environment(env, options)), warn=False)
     source = setup.playlist.source
     level, _ = source.solved(check.integer("the level number", number, 0, source.last_number))
     solution = solve(level)

@@ -35,7 +35,6 @@ def watch(
     *,
     options: Mapping[str, Any],
     episodes: int,
-    split: str,
     seed: int,
     overlays: Sequence[str],
     speed: float,
@@ -51,7 +50,7 @@ def watch(
     check_outputs(gif, overwrite=overwrite)
     if gif is not None and Path(gif).suffix.lower() not in ("", ".gif"):
         raise ValueError(f"--gif writes a GIF, so its name must end in .gif, not {gif}")
-    task = Task(env, options, episodes=episodes, split=split, seed=seed)
+    task = Task(env, options, episodes=episodes, seed=seed)
     players = [
         (name, load_policy(name, task.env_id, allow_pickle=allow_pickle)) for name in policies
     ]

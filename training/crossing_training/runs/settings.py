@@ -73,4 +73,4 @@ class RunSettings:
         elif probe.split is not None:
             for name in ("split", "start_level", "num_levels"):
                 options.pop(name, None)
-        return Task(self.env_id, options, episodes=episodes, split=split)
+        return Task(self.env_id, {"split": split, **options}, episodes=episodes)

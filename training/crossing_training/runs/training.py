@@ -9,7 +9,7 @@ from typing import Any
 
 from crossing_env._extras import require_extra
 from crossing_env.registration import short_name
-from crossing_training.environments import named_environment
+from crossing_training.environments import agreeing, named_environment
 from crossing_training.recipes import load_recipe
 from crossing_training.runs.folder import RunFolder, holds_anything, locked
 from crossing_training.runs.settings import RunSettings
@@ -77,9 +77,8 @@ def run_settings(
 ) -> RunSettings:
     """Checked settings, before any folder is touched."""
     require_extra("train", "training")
-    env_id, own_levels = named_environment(env)
-    changes = {**(settings or {}), **({} if steps is None else {"steps": steps})}
-    options = {**own_levels, **(env_options or {})}
+    env_id, options = named_environment(env, env_options)
+    changes = agreeing(settings, steps=steps)
     plan = RunSettings(env_id, seed, engine, load_recipe(env_id, algo, recipe, changes, options))
     from crossing_training.runs.model import check_settings
 
