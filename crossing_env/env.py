@@ -1,7 +1,6 @@
 """The single environment: a thin adapter over the rule model."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -18,7 +17,7 @@ from crossing_env.options import Options
 from crossing_env.specs import PlainSpec
 from crossing_env.state import NoEpisodeError, ResetNeededError, State, checked_state, seed_key
 from crossing_env.toy_text import ToyTextAttributes
-from crossing_env.views.renderer import RENDER_FPS, RENDER_MODES, Renderer
+from crossing_env.views.renderer import RENDER_FPS, RENDER_MODES
 from crossing_env.views.scene import Scene
 
 
@@ -39,9 +38,9 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
         self.metadata = dict(self.metadata)
         self.observation_space = self._setup.encoder.space()
         self.action_space = gymnasium.spaces.Discrete(4)
-        self._renderer = Renderer(render_mode, self._setup.theme)
+        self._renderer = self._setup.renderer()
         self._begun = False
-        self._key, self._draws, self._slips = seed_key(None), 0, 0
+        self._key = self._draws = self._slips = 0
         self._keyed_from: np.random.Generator | None = None
 
     def reset(
@@ -53,11 +52,8 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
             seed = check.integer("seed", seed, 0)
             super().reset(seed=seed)
             self._rekey(seed_key(seed))
-        elif self._np_random_seed == -1 and self._np_random is not self._keyed_from:
-            # The user has assigned `np_random`, so that decides the episodes from here on.
-            self._rekey(int(self.np_random.integers(2**63)))
-        elif not self._begun:
-            self.np_random  # noqa: B018 - Gymnasium expects a generator after any reset
+        else:
+            self._follow_np_random()
         playlist = self._setup.playlist
         if number is None:
             number = playlist.number_for(self._key, self._draws)
@@ -93,8 +89,7 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
 
     def render(self) -> Any:
         """A string for `ansi`, a uint8 (height, width, 3) array for `rgb_array`, else None."""
-        scene = Scene(self.level, self._result, self._par)
-        return self._renderer.render([scene], self._setup.playlist.source.shapes)[0]
+        return self._renderer.render([Scene(self.level, self._result, self._par)])[0]
 
     def close(self) -> None:
         """Close the window, if there is one."""
@@ -126,13 +121,15 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
     @property
     def s(self) -> int:
         """The current state's number. Setting it moves the game there, as in toy-text."""
-        state = self.get_state()
-        return self.table.encode(state.turn, state.row, state.column)
+        self._require_states()
+        return int(self._setup.encoder.encode(self.level, self._result))
 
     @s.setter
     def s(self, index: int) -> None:
         turn, row, column = self.table.decode(index)
-        self.set_state(replace(self.get_state(), turn=turn, row=row, column=column, steps=0))
+        number = self._setup.playlist.start_level
+        level, par = self._setup.playlist.source.solved(number)
+        self.set_state(State(level, number, par, turn, row, column, steps=0))
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The moves that stay on the board."""
@@ -168,10 +165,12 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
     def set_state(self, state: State) -> Any:
         """Go to a state from any environment's `get_state`. Returns the observation there."""
         self._setup.check_fits(checked_state(state).level)
-        self._begin(state.level, state.number, state.par, state.game(), state.steps)
-        if state.rng is not None:
+        if state.rng is None:
+            self._follow_np_random()
+        else:
             self._key, self._draws, self._slips = state.rng
             self._keyed_from = self._np_random
+        self._begin(state.level, state.number, state.par, state.game(), state.steps)
         return self._observation()
 
     def set_levels(self, **changes: Any) -> None:
@@ -192,6 +191,13 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
             return None
         check.known_keys("reset option", check.mapping("reset's options", options), ["level"])
         return self._setup.checked_number(options["level"]) if "level" in options else None
+
+    def _follow_np_random(self) -> None:
+        """With no seed given, Gymnasium's own decides, or a generator that the user assigned."""
+        if self._np_random_seed == -1 and self._np_random is not self._keyed_from:
+            self._rekey(int(self.np_random.integers(2**63)))
+        elif not self._begun:
+            self._rekey(seed_key(self.np_random_seed))
 
     def _rekey(self, key: int) -> None:
         self._key, self._draws, self._slips = key, 0, 0

@@ -16,9 +16,9 @@ from crossing_env.kernels import layout
 from crossing_env.levels import Level
 from crossing_env.observations import BoardEncoder, Encoder, LocalEncoder, RgbEncoder, StateEncoder
 from crossing_env.observations.state import state_count
-from crossing_env.registration import id_options
+from crossing_env.registration import id_options, short_name
 from crossing_env.rewards import STEPS_PER_ROW, Rewards, parse_rewards
-from crossing_env.views.renderer import RENDER_MODES
+from crossing_env.views.renderer import RENDER_MODES, Renderer
 from crossing_env.views.themes import Theme, resolve_theme
 from crossing_env.views.thumbnail import draw_thumbnail
 
@@ -73,6 +73,7 @@ class Options:
         ):
             if values[name] is not None:
                 values[name] = checker(name, values[name])
+        values["base_preset"] = short_name(values["base_preset"])
         playlist, theme = Playlist.from_options(values), resolve_theme(values["theme"])
         own = id_options(values["base_preset"])
         options = cls(
@@ -131,6 +132,10 @@ class Options:
             "base_preset": playlist.base_preset,
         }
 
+    def renderer(self) -> Renderer:
+        """A renderer with room for every level of these options."""
+        return Renderer(self.render_mode, self.theme, self.playlist.source.shapes)
+
     def step_limit(self, level: Level) -> int:
         """The steps after which an episode on this level is truncated."""
         return self.max_steps or STEPS_PER_ROW * level.goal_row
@@ -150,8 +155,10 @@ class Options:
         encoder = self.encoder
         if isinstance(encoder, BoardEncoder):
             observations.board_shape({(encoder.rows, encoder.width), level.state_shape[1:]})
-        elif isinstance(encoder, StateEncoder) and state_count(level) != encoder.count:
-            raise ValueError(f"this level has {state_count(level)} states, not {encoder.count}")
+        elif isinstance(encoder, StateEncoder) and level != self.playlist.only_level:
+            raise ValueError(
+                'obs_type="state" numbers the states of one level, and this is another'
+            )
 
     def kernel_settings(self) -> layout.Records:
         """The one record that tells the kernels of these options."""

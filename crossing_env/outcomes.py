@@ -1,12 +1,14 @@
 """Exact evaluation of a policy that acts on observations, with no sampling."""
 
 import inspect
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crossing_env.env import CrossingEnv
 from crossing_env.exact.table import LevelTable, Outcome
 from crossing_env.kernels.observer import observe
 from crossing_env.kernels.packing import pack_levels, place_players
@@ -23,7 +25,8 @@ def exact_outcome(level: Level, policy: Any, **options: Any) -> Outcome:
     `policy` maps a batch of observations to (n, 4) action probabilities: a function, or an object
     with `action_probabilities`. It is given `action_masks=` if it takes them. It must have no
     memory. `options` are the environment's: observation, `rewards`, `slip` and `max_steps`.
-    Wrap an SB3 model in `crossing_agents.NetworkPolicy` first.
+    Wrap an SB3 model in `crossing_agents.NetworkPolicy` first. The level counts as a fixed list,
+    so for a preset's `board` give `lookahead=4`, unless the policy declares it.
 
     >>> level = Level.from_text("...\\nX.. +1\\n@..")
     >>> exact_outcome(level, lambda observations: [[1, 0, 0, 0]] * len(observations)).win
@@ -36,8 +39,17 @@ def exact_outcome(level: Level, policy: Any, **options: Any) -> Outcome:
             "wrap an SB3 model in crossing_agents.NetworkPolicy, and for the oracle use "
             "evaluate(exact=True)"
         )
+    if getattr(policy, "needs_wrapper", False):
+        raise ValueError(
+            "this network learned inside VecNormalize: pass a function that gives "
+            "policy.action_probabilities(venv.normalize_obs(observations))"
+        )
     declared = getattr(policy, "observation_options", {})
     parsed = Options.parse({**declared, **options, "levels": [level]}, warn=False)
+    if isinstance(parsed.encoder, StateEncoder) and hasattr(policy, "bind"):
+        with warnings.catch_warnings():  # State numbers mean nothing on a level not its own.
+            warnings.filterwarnings("ignore", "some levels cannot be won")
+            policy.bind(CrossingEnv(**parsed.as_keywords()))
     table = LevelTable(level, parsed.rewards, parsed.slip)
     takes_masks = "action_masks" in inspect.signature(ask).parameters
     probabilities = np.full((table.nS, 4), 0.25)

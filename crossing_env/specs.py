@@ -1,16 +1,19 @@
 """Keeping an environment's spec fit for `EnvSpec.to_json`, which Minari and others rely on."""
 
 import os
+from collections.abc import Mapping
+from dataclasses import asdict, is_dataclass
 from enum import Enum
 from typing import Any
 
+import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from crossing_env.levels import Level
 
 
 class PlainSpec:
-    """Turns the Levels, paths and enums in the spec that `gymnasium.make` assigns into text."""
+    """Turns the options in the spec that `gymnasium.make` assigns into JSON's own values."""
 
     _spec: EnvSpec | None = None
 
@@ -33,4 +36,10 @@ def _plain(value: Any) -> Any:
         return os.fspath(value)
     if isinstance(value, Enum):
         return value.value
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if is_dataclass(value) and not isinstance(value, type):
+        value = asdict(value)
+    if isinstance(value, Mapping):
+        return {name: _plain(part) for name, part in value.items()}
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value

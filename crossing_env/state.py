@@ -1,7 +1,6 @@
 """An environment's state as a value, and the keys that its randomness comes from."""
 
 import hashlib
-import secrets
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,9 +74,8 @@ def checked_state(state: Any) -> State:
     return state
 
 
-def seed_key(seed: int | None) -> int:
-    """The signed 64-bit key for a seed of any size; None gives an unpredictable one."""
-    bits = secrets.randbits(64) if seed is None else seed
+def seed_key(bits: int) -> int:
+    """The signed 64-bit key for a seed of any size."""
     if bits >> 64:
         digest = hashlib.blake2b(hex(bits).encode(), digest_size=8).digest()
         bits = int.from_bytes(digest, "little")

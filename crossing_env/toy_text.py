@@ -16,10 +16,9 @@ class ToyTextAttributes:
 
     @property
     def table(self) -> LevelTable:
-        """The level's table, under the environment's rewards and slip."""
+        """The level's table under these rewards and slip; after `set_levels`, the new level's."""
+        self._require_states()
         options = self._setup
-        if not isinstance(options.encoder, StateEncoder):
-            raise AttributeError('a table of states needs obs_type="state"')
         if self._own_table is None or self._own_table[0] is not options:
             level = options.playlist.only_level
             assert level is not None
@@ -58,3 +57,7 @@ class ToyTextAttributes:
     def decode(self, state: int) -> tuple[int, int, int]:
         """A state's (turn modulo the period, row, column)."""
         return self.table.decode(state)
+
+    def _require_states(self) -> None:
+        if not isinstance(self._setup.encoder, StateEncoder):
+            raise AttributeError('a table of states needs obs_type="state"')

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from crossing_agents.policy import Actions, Policy, as_batch, options_of
+from crossing_agents.policy import Actions, Policy, options_of
 from crossing_env import Action, CrossingVectorEnv, solve
 from crossing_env import _validation as check
 from crossing_env.actions import checked_action
@@ -28,6 +28,7 @@ class BlindPolicy(Policy):
 
     def bind(self, env: Any) -> None:
         """Find the best list for this environment's training levels, unless it was given one."""
+        super().bind(env)
         if self._fits_itself:
             self.actions = _best_plan(options_of(env), self._training_levels)
 
@@ -41,7 +42,7 @@ class BlindPolicy(Policy):
         """The next action of the list. Pass back `state`, and mark where episodes start."""
         if self.actions is None:
             raise ValueError("this policy has no actions yet: call policy.bind(env) first")
-        observations, single = as_batch(observation)
+        observations, single = self._as_batch(observation)
         steps = np.zeros(len(observations), np.int64) if state is None else state[0]
         if episode_start is not None:
             steps = np.where(episode_start, 0, steps)

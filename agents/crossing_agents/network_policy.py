@@ -11,6 +11,8 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import BasePolicy
 
 from crossing_agents.policy import Actions, Policy, observation_part, options_of, takes_masks
+from crossing_agents.tabular import check_same_level
+from crossing_env.options import Options
 
 
 def is_sb3(value: Any) -> bool:
@@ -54,6 +56,12 @@ class NetworkPolicy(Policy):
         self.needs_wrapper = bool(normaliser and normaliser.norm_obs)
         """Whether it is known to have learned from normalised observations."""
         super().__init__()
+
+    def bind(self, env: Any) -> None:
+        """Refuse another level if it sees state numbers, which mean nothing there."""
+        if self.observation_options.get("obs_type") == "state" and self.trained_on.get("options"):
+            own = {**self.trained_on["options"], **self.observation_options}
+            check_same_level(env, Options.parse(own, warn=False).playlist.only_level)
 
     def act(self, observations: NDArray[Any]) -> Actions:
         """An action for each observation in a batch, greedy unless `stochastic`."""
@@ -116,6 +124,6 @@ class NetworkPolicy(Policy):
         if shape not in accepted and shape[1:] not in accepted:
             raise ValueError(
                 f"the network takes observations of shape {wanted}, but was given {shape}: "
-                "it needs the observation options (env_options=, or --env-option), the board size "
+                "it needs the obs_type, view_radius, lookahead and flatten options, the board size "
                 "and any wrapper= that it was trained with"
             )

@@ -25,6 +25,8 @@ class Policy:
     memoryless = True
     """Whether each row of a batch is decided alone, with nothing carried between calls."""
 
+    _observation_shape: tuple[int, ...] | None = None
+
     def __init__(self, seed: int | None = None) -> None:
         self.seed(seed)
 
@@ -34,6 +36,9 @@ class Policy:
 
     def bind(self, env: Any) -> None:
         """Tell it the environment or batch that it will play. Raises ValueError if it cannot."""
+        space = getattr(env, "single_observation_space", None)
+        space = getattr(env, "observation_space", None) if space is None else space
+        self._observation_shape = getattr(space, "shape", None)
 
     def act(self, observations: NDArray[Any]) -> Actions:
         """An action for each observation in a batch."""
@@ -47,18 +52,21 @@ class Policy:
         deterministic: bool = False,
     ) -> tuple[Actions, Any]:
         """(action, state) for one observation, or (actions, state) for a batch, as in SB3."""
-        observations, single = as_batch(observation)
+        observations, single = self._as_batch(observation)
         actions = self.act(observations)
         return (actions.reshape(()) if single else actions), None
 
-
-def as_batch(observation: Any) -> tuple[NDArray[Any], bool]:
-    """The observation with a batch axis, and whether it came without one."""
-    array = np.asarray(observation)
-    # One axis of wide integers is a batch of `state` numbers; of anything else, flat planes.
-    states = array.dtype.kind in "iu" and array.dtype.itemsize > 1
-    single = array.ndim in (0, 3) or (array.ndim == 1 and not states)
-    return (array[None] if single else array), single
+    def _as_batch(self, observation: Any) -> tuple[NDArray[Any], bool]:
+        """The observation with a batch axis, and whether it came without one."""
+        array, declared = np.asarray(observation), self.observation_options.get("obs_type")
+        if self._observation_shape in (array.shape, array.shape[1:]):
+            single = array.shape == self._observation_shape
+        elif array.ndim == 1 and declared is None:
+            # Wide integers are a batch of `state` numbers, and anything else is flat planes.
+            single = array.dtype.kind not in "iu" or array.dtype.itemsize == 1
+        else:
+            single = array.ndim in (0, 3) or (array.ndim == 1 and declared != "state")
+        return (array[None] if single else array), single
 
 
 def sample(probabilities: NDArray[Any], rng: np.random.Generator) -> Actions:

@@ -45,6 +45,7 @@ class PrivilegedPolicy(Policy):
 
     def bind(self, env: Any) -> None:
         """Tell it the environment or batch that it will play."""
+        super().bind(env)
         self._env = env
 
     def _ask(self, method: str, count: int) -> Any:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from crossing_agents.policy import Actions, Policy, options_of
 from crossing_env import Level
+from crossing_env import _validation as check
 from crossing_env.observations.state import state_count
 from crossing_env.options import Options
 
@@ -62,7 +63,7 @@ def value_iteration(
     >>> bool(np.allclose(policy.q, env.unwrapped.table.q_values(0.95)))
     True
     """
-    table = _table_of(env)
+    table = _table_of(env, gamma=gamma)
     q = [[0.0] * table.nA for _ in range(table.nS)]
     values = [0.0] * table.nS
     for _ in range(sweeps):
@@ -94,9 +95,9 @@ def q_learning(
 
     An `initial_value` above the true values makes it try every move.
     """
-    table, rng = _table_of(env), np.random.default_rng(seed)
-    q = np.full((table.nS, table.nA), initial_value, np.float64)
-    for episode in range(episodes):
+    table = _table_of(env, gamma=gamma, learning_rate=learning_rate, epsilon=epsilon)
+    q, rng = _blank_values(table, initial_value), np.random.default_rng(seed)
+    for episode in range(check.integer("episodes", episodes, 0)):
         state, _ = env.reset(seed=seed if episode == 0 else None)
         terminated = truncated = False
         while not (terminated or truncated):
@@ -123,9 +124,9 @@ def sarsa(
 
     It learns the worth of its own exploring, so `epsilon` falls to 0 over the episodes.
     """
-    table, rng = _table_of(env), np.random.default_rng(seed)
-    q = np.full((table.nS, table.nA), initial_value, np.float64)
-    for episode in range(episodes):
+    table = _table_of(env, gamma=gamma, learning_rate=learning_rate, epsilon=epsilon)
+    q, rng = _blank_values(table, initial_value), np.random.default_rng(seed)
+    for episode in range(check.integer("episodes", episodes, 0)):
         exploring = epsilon * (1 - episode / episodes)
         state, _ = env.reset(seed=seed if episode == 0 else None)
         action = _epsilon_greedy(q[state], exploring, rng)
@@ -146,7 +147,13 @@ def _epsilon_greedy(values: NDArray[np.float64], epsilon: float, rng: np.random.
     return int(choices[int(rng.random() * len(choices))])
 
 
-def _table_of(env: Any) -> Any:
+def _blank_values(table: Any, value: float) -> NDArray[np.float64]:
+    return np.full((table.nS, table.nA), check.number("initial_value", value, -np.inf, np.inf))
+
+
+def _table_of(env: Any, **fractions: float) -> Any:
+    for name, value in fractions.items():
+        check.number(name, value, 0, 1)
     if not hasattr(env.unwrapped, "table"):
         raise ValueError('tabular learning needs one level and obs_type="state"')
     return env.unwrapped.table

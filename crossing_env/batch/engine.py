@@ -67,10 +67,9 @@ class Engine:
         check_capacity(self.num_envs, each)
         self.threads = Threads(threads, self.num_envs)
         self.envs = np.zeros(self.num_envs, layout.ENV)
-        self.envs["key"] = np.random.default_rng().integers(2**63, size=self.num_envs)
         self.lanes = np.zeros((self.num_envs, rows), layout.LANE)
         self.motions = options.playlist.source.motions
-        self._begun = False
+        self.begun = False
         self.use(options)
 
     def use(self, options: Options) -> None:
@@ -95,7 +94,7 @@ class Engine:
 
     def require_episodes(self) -> None:
         """Raise unless every environment has begun an episode."""
-        if not self._begun:
+        if not self.begun:
             raise NoEpisodeError
 
     def reset(
@@ -111,12 +110,13 @@ class Engine:
             chosen = np.ones(self.num_envs, np.bool_)
         elif not chosen.all():
             self.require_episodes()
+        self._key_at_first()
         envs, keyed, places = self.envs, np.flatnonzero(seeded & chosen), np.flatnonzero(chosen)
         envs["key"][keyed] = keys[keyed]
         envs["draws"][keyed] = envs["slips"][keyed] = 0
         envs["requested"][places] = requested[places]
         envs["due"] = chosen
-        self._begun = True
+        self.begun = True
         return self.report()
 
     def restart(self, finished: NDArray[np.bool_], observations: NDArray[Any]) -> Report:
@@ -134,7 +134,7 @@ class Engine:
 
     def step(self, actions: Any) -> Report:
         """Play one action in each environment. Bad actions change nothing."""
-        if not self._begun:
+        if not self.begun:
             raise NoEpisodeError
         ready = (
             type(actions) is np.ndarray
@@ -169,6 +169,7 @@ class Engine:
         for state in states:
             self.options.check_fits(checked_state(state).level)
         packed = pack_levels([state.level for state in states], solve=False)
+        self._key_at_first()
         self._make_room(packed)
         in_use = self._pool.motions.adopt(self.lanes, self.motions)
         self.motions = in_use.adopt(packed.lanes, packed.motions)
@@ -177,8 +178,13 @@ class Engine:
             self.envs[index]["header"] = header
             limit = min(self.options.step_limit(state.level), self._step_cap)
             write_state(self.envs[index], state, self.options.rewards, limit)
-        self._begun = True
+        self.begun = True
         return self.report()
+
+    def _key_at_first(self) -> None:
+        # Not when the batch is made, or its unseeded copies would all play the same levels.
+        if not self.begun:
+            self.envs["key"] = np.random.default_rng().integers(2**63, size=self.num_envs)
 
     def _make_room(self, levels: PackedLevels) -> None:
         extra = levels.lanes.shape[1] - self.lanes.shape[1]
@@ -214,7 +220,7 @@ class Engine:
         if outcome == kernels.BAD_ACTION:
             checked_actions(actions, count)
         if outcome != kernels.DONE:
-            self._begun = False
+            self.begun = False
             raise ValueError("the generator found no winnable level for this preset")
         return tuple.__new__(Report, outputs)  # Report(*outputs), at a third of the cost.
 

@@ -12,13 +12,12 @@ from crossing_env.exact import moves
 from crossing_env.kernels import layout
 from crossing_env.levels import Level
 from crossing_env.model import Game
-from crossing_env.observations import StateEncoder
 from crossing_env.options import Options
 from crossing_env.rewards import Rewards
 from crossing_env.specs import PlainSpec
 from crossing_env.state import State
 from crossing_env.toy_text import ToyTextAttributes
-from crossing_env.views.renderer import MOST_BOARDS_SHOWN, Renderer
+from crossing_env.views.renderer import MOST_BOARDS_SHOWN
 from crossing_env.views.scene import Scene
 
 _ROW_ATTRIBUTES = ("game", "level", "max_steps", "s")
@@ -30,7 +29,7 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
 
     def _attach(self, engine: Engine) -> None:
         self._engine, self._setup = engine, engine.options
-        self._renderer = Renderer(engine.options.render_mode, engine.options.theme)
+        self._renderer = engine.options.renderer()
         self._tables_in_play = {"optimal": moves.TablesInPlay(), "q": moves.TablesInPlay()}
 
     @property
@@ -57,8 +56,7 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
     @property
     def s(self) -> NDArray[np.int64]:
         """The number of each environment's state, for `obs_type="state"`."""
-        if not isinstance(self._setup.encoder, StateEncoder):
-            raise AttributeError('a table of states needs obs_type="state"')
+        self._require_states()
         self._engine.require_episodes()
         return self._engine.report().observations
 
@@ -122,8 +120,7 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
         shown = min(count, MOST_BOARDS_SHOWN) if self._setup.render_mode == "human" else count
         states = self._engine.states(range(shown))
         scenes = [Scene(state.level, state.game().snapshot(), state.par) for state in states]
-        shapes = self._setup.playlist.source.shapes
-        return self._renderer.render(scenes, shapes) + [None] * (count - shown)
+        return self._renderer.render(scenes) + [None] * (count - shown)
 
     def _release(self) -> None:
         self._renderer.close()
@@ -139,8 +136,12 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
             value = getattr(self, f"single_{name}", value)
         return [value] * len(indices)
 
-    def _call_on(self, name: str, indices: Sequence[int], *args: Any, **kwargs: Any) -> list[Any]:
+    def _call_on(
+        self, name: str, indices: Sequence[int], /, *args: Any, **kwargs: Any
+    ) -> list[Any]:
         """A method's result for each of these environments, were each a single one."""
+        if not indices:
+            return []
         everyone = list(indices) == list(range(self._engine.num_envs))
         if name in _ROW_METHODS or name == "render":
             rows = self._frames() if name == "render" else getattr(self, name)(*args, **kwargs)
@@ -150,7 +151,8 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
             report = self._engine.restore(indices, [state] * len(indices))
             return list(report.observations[list(indices)])
         if name == "get_wrapper_attr":
-            return self._attribute_of(*args, indices)  # type: ignore[call-arg]
+            (attribute,) = (*args, *kwargs.values())
+            return self._attribute_of(attribute, indices)
         if name == "set_levels" and not everyone:
             raise ValueError("set_levels applies to the whole of a compiled batch: drop `indices`")
         if name not in ("set_levels", "encode", "decode"):

@@ -1,5 +1,6 @@
 """The compiled batch as a Gymnasium `VectorEnv`."""
 
+import secrets
 from functools import cached_property
 from typing import Any
 
@@ -51,6 +52,7 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
             autoreset=self.autoreset_mode is AutoresetMode.NEXT_STEP,
         )
         self._attach(engine)
+        self._keyed_from: np.random.Generator | None = None
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         self.num_envs = engine.num_envs
         self.render_mode = engine.options.render_mode
@@ -73,9 +75,17 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
         given = check.mapping("reset's options", {} if options is None else options)
         check.known_keys("reset option", given, ["level", "reset_mask"])
         chosen = checked_mask(given["reset_mask"], self.num_envs) if "reset_mask" in given else None
-        report = self._engine.reset(seed, given.get("level"), chosen)
+        seeds = seed
+        if seed is None and self._np_random_seed == -1 and self._np_random is not self._keyed_from:
+            seeds = int(self.np_random.integers(2**63))  # The user has assigned `np_random`.
+        elif seed is None and not self._engine.begun:
+            # Gymnasium's own seeds have 128 bits, which would be hashed one by one in Python.
+            unset = self._np_random_seed is None
+            seeds = seed = secrets.randbits(63) if unset else self._np_random_seed
+        report = self._engine.reset(seeds, given.get("level"), chosen)
         if seed is not None and np.ndim(seed) == 0:
             super().reset(seed=int(seed))
+        self._keyed_from = self._np_random
         if self.render_mode == "human":
             self._frames()
         return report.observations, _info(report) if chosen is None else _info_of(report, chosen)
@@ -98,7 +108,7 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """A method's result, or an attribute, for each environment, as in `SyncVectorEnv`."""
         everyone = range(self.num_envs)
-        if callable(getattr(type(self), name, None)):
+        if name == "get_wrapper_attr" or callable(getattr(type(self), name, None)):
             return tuple(self._call_on(name, everyone, *args, **kwargs))
         return tuple(self._attribute_of(name, everyone))
 

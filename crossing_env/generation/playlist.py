@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from crossing_env import _validation as check
@@ -79,7 +80,7 @@ class Playlist:
         """The whole list, or None for generated levels."""
         return self.source.levels if isinstance(self.source, FixedLevels) else None
 
-    @property
+    @cached_property
     def only_level(self) -> Level | None:
         """The level, if the range holds exactly one."""
         return self.source.solved(self.start_level)[0] if self.count == 1 else None

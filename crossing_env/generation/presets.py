@@ -81,9 +81,11 @@ def resolve_preset(value: PresetLike, base: str) -> Preset | tuple[Level, ...]:
     if isinstance(value, Preset):
         return value
     if isinstance(value, Mapping):
+        check.known_keys("preset field", value, [field.name for field in fields(Preset)])
+        if len(value) == len(fields(Preset)):
+            return Preset(**value)
         if base not in PRESETS:
             raise ValueError(f"{base} has fixed levels, so there are no preset fields to override")
-        check.known_keys("preset field", value, [field.name for field in fields(Preset)])
         return replace(PRESETS[base], **value)
     name = value.lower() if isinstance(value, str) else value
     check.choice("preset", name, [*PRESETS, *FIXED_LISTS])

@@ -95,7 +95,7 @@ def _draw_candidate(
 
 @inlined
 def _content_hash(header: Record, lanes: Records, motions: Records) -> np.uint64:
-    """A hash of all that bears on play, so no choice of preset puts one level in two splits."""
+    """A hash of the level alone, so no choice of preset puts one level in two splits."""
     content = np.uint64((header.goal_row * 64 + header.width) * 64 + header.start_column)
     for row in indices(1, header.goal_row):
         lane = lanes[row]

@@ -93,8 +93,7 @@ def format_speeds(speeds: tuple[int, ...]) -> str:
 def _read_rows(text: str, source: str) -> list[_Row]:
     rows = []
     for number, line in enumerate(re.split("\r\n|[\r\n\u2028\u2029]", text), start=1):
-        # NFKC turns an ellipsis into three dots, and every kind of space into a plain one.
-        content = unicodedata.normalize("NFKC", line).partition("#")[0].translate(_PLAIN).lower()
+        content = _normalised(line).partition("#")[0].translate(_PLAIN).lower()
         if content.strip():
             rows.append(_read_row(content, f"{source}, line {number}"))
             if len(rows) > MAX_GOAL_ROW + 1:
@@ -103,6 +102,14 @@ def _read_rows(text: str, source: str) -> list[_Row]:
         place = rows[0].place if rows else f"{source}, line 1"
         raise LevelError(f"{place}: a level needs at least two rows, the goal and the start")
     return rows
+
+
+def _normalised(line: str) -> str:
+    """With three dots for an ellipsis, and plain spaces. A raised or circled 2 is not made a 2."""
+    return "".join(
+        mark if unicodedata.category(mark) == "No" else unicodedata.normalize("NFKC", mark)
+        for mark in line
+    )
 
 
 def _read_row(content: str, place: str) -> _Row:

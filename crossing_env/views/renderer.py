@@ -21,27 +21,30 @@ MOST_BOARDS_SHOWN = 6
 
 
 class Renderer:
-    """Draws scenes in one mode. A copy starts without a window."""
+    """Draws scenes in one mode. A copy starts without a window.
 
-    def __init__(self, mode: str | None, theme: Theme) -> None:
-        self._mode, self._theme = mode, theme
+    Pictures have room for each of `shapes`, and keep that size whatever comes, as a video needs.
+    """
+
+    def __init__(self, mode: str | None, theme: Theme, shapes: Collection[tuple[int, int]]) -> None:
+        self._mode, self._theme, self._shapes = mode, theme, shapes
         self._window: Window | None = None
         self._in_terminal = self._dismissed = False
         self._next_frame = 0.0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Renderer, (self._mode, self._theme)
+        return Renderer, (self._mode, self._theme, self._shapes)
 
-    def render(self, scenes: Sequence[Scene], shapes: Collection[tuple[int, int]]) -> list[Any]:
-        """A frame for each scene. Pictures have room for every shape, so a video keeps its size."""
+    def render(self, scenes: Sequence[Scene]) -> list[Any]:
+        """A frame for each scene."""
         if self._mode is None or self._dismissed:
             return [None] * len(scenes)
         if self._mode == "ansi":
             return self._texts(scenes, terminal_only=False)
         if self._mode == "rgb_array":
-            return [np.array(picture) for picture in self._pictures(scenes, shapes)]
+            return [np.array(picture) for picture in self._pictures(scenes)]
         if not self._in_terminal:
-            self._show_in_window(scenes, shapes)
+            self._show_in_window(scenes)
         if self._in_terminal:
             print("\n".join(self._texts(scenes, terminal_only=True)), flush=True)
         if not self._in_terminal or sys.stdout.isatty():
@@ -61,20 +64,23 @@ class Renderer:
         style = TextStyle.detect(terminal_only=terminal_only)
         return [scene_text(scene, self._theme, style) for scene in scenes]
 
-    def _pictures(self, scenes: Sequence[Scene], shapes: Collection[tuple[int, int]]) -> list[Any]:
+    def _pictures(self, scenes: Sequence[Scene]) -> list[Any]:
         from crossing_env.views.picture import cell_for, draw_scene, padded
 
-        every = {*shapes, *((scene.level.goal_row + 1, scene.level.width) for scene in scenes)}
-        cell, (rows, width) = cell_for(every), map(max, zip(*every, strict=True))
-        size, theme = (width * cell, (rows + 1) * cell), self._theme
-        return [padded(draw_scene(scene, theme, cell), size, theme.dark) for scene in scenes]
+        cell, (rows, width) = cell_for(self._shapes), map(max, zip(*self._shapes, strict=True))
+        size, pictures = (width * cell, (rows + 1) * cell), []
+        for scene in scenes:
+            picture = draw_scene(scene, self._theme, cell)
+            picture.thumbnail(size)  # A larger board can come from set_levels or set_state.
+            pictures.append(padded(picture, size, self._theme.dark))
+        return pictures
 
-    def _show_in_window(self, scenes: Sequence[Scene], shapes: Collection[tuple[int, int]]) -> None:
+    def _show_in_window(self, scenes: Sequence[Scene]) -> None:
         from crossing_env.views.picture import arrange
         from crossing_env.views.window import NoWindowError, Window
 
         across = math.ceil(math.sqrt(len(scenes)))
-        picture = arrange(self._pictures(scenes, shapes), across, 8, self._theme.dark)
+        picture = arrange(self._pictures(scenes), across, 8, self._theme.dark)
         if self._window is None or not self._window.is_open:
             try:
                 self._window = Window("crossing-env", picture.size)

@@ -11,8 +11,9 @@ from crossing_agents import (
     value_iteration,
 )
 from crossing_training import evaluate
+from gymnasium.wrappers import FlattenObservation, FrameStackObservation
 
-from crossing_env import ENV_IDS, CrossingEnv, Level, solve
+from crossing_env import ENV_IDS, CrossingEnv, Level, exact_outcome, solve
 from tests.helpers import HOPELESS, PRESETS, env_id, example
 
 pytestmark = pytest.mark.filterwarnings(HOPELESS)
@@ -144,3 +145,42 @@ def test_each_learner_reaches_par_on_tabular_and_refuses_another_level(learn):
         policy.bind(gymnasium.make(env_id("tabular"), levels=[other]))
     with pytest.raises(ValueError, match="state"):
         learn(gymnasium.make(env_id("easy")))
+
+
+@pytest.mark.parametrize("name", ["random", "forward", "blind", "oracle"])
+def test_a_bound_policy_tells_one_wrapped_observation_from_a_batch(name):
+    stacked = FrameStackObservation(gymnasium.make(env_id("classic")), 2)
+    for env in (stacked, FlattenObservation(gymnasium.make(env_id("tabular")))):
+        policy, (observation, _) = load_policy(name), env.reset(seed=0)
+        policy.bind(env)
+        assert policy.predict(observation)[0].shape == ()
+        assert policy.predict(observation[None])[0].shape == (1,)
+
+
+def test_lookahead_takes_one_observation_of_any_integer_type():
+    observation, _ = CrossingEnv().reset(seed=0)
+    actions = [LookaheadPolicy(3, 0).predict(one)[0] for one in (observation, observation.tolist())]
+    assert actions[0].tolist() == actions[1].tolist()
+
+
+@pytest.mark.parametrize(
+    ("learn", "name", "value"),
+    [
+        (value_iteration, "gamma", 1.5),
+        (q_learning, "gamma", np.nan),
+        (q_learning, "episodes", -5),
+        (q_learning, "initial_value", np.inf),
+        (sarsa, "epsilon", 5),
+        (sarsa, "learning_rate", -1),
+    ],
+)
+def test_the_tabular_learners_check_their_numbers(learn, name, value):
+    with pytest.raises(ValueError, match=name):
+        learn(gymnasium.make(env_id("tabular")), **{name: value})
+
+
+def test_a_tabular_policy_has_an_exact_outcome_on_its_own_level_alone():
+    policy = value_iteration(gymnasium.make(env_id("tabular")))
+    assert exact_outcome(policy.level, policy).win == 1
+    with pytest.raises(ValueError, match="another level"):
+        exact_outcome(example("first_road"), policy)

@@ -349,3 +349,25 @@ def test_a_spec_with_levels_and_paths_survives_json(make):
 def test_a_mapping_of_rewards_overrides_the_ids_own():
     rewards = gymnasium.make(env_id("tabular"), rewards={"crash": -1}).unwrapped.options["rewards"]
     assert rewards == {"win": 1, "crash": -1, "step": 0, "progress": 0}
+
+
+def test_state_numbers_are_never_those_of_another_level():
+    first, second = ".....\n.X... +1\n..@..", ".....\n..X.. -1\n@...."
+    env, other = (CrossingEnv(levels=[text], obs_type="state") for text in (first, second))
+    observation, _ = env.reset(seed=0)
+    other.reset(seed=0)
+    with pytest.raises(ValueError, match="this is another"):
+        env.set_state(other.get_state())
+    env.set_levels(levels=[second])
+    assert (env.s, env.level) == (observation, Level.from_text(first))
+    env.s = other.s
+    assert env.get_state() == other.get_state()
+
+
+def test_a_spec_is_json_whatever_its_options_were_given_as():
+    preset = crossing_env.Preset(5, 3, (1, 2), top_speed=1)
+    options = {"slip": np.float32(0.5), "rewards": {"win": np.int64(2)}, "preset": preset}
+    env = gymnasium.make(env_id("classic"), **options)
+    twin = gymnasium.make(type(env.spec).from_json(env.spec.to_json()))
+    assert twin.unwrapped.options == env.unwrapped.options
+    assert CrossingEnv(base_preset="EASY", preset={"width": 8}).options["preset"].goal_row == 5

@@ -3,7 +3,7 @@ from functools import partial
 import gymnasium
 import numpy as np
 import pytest
-from crossing_agents import OraclePolicy
+from crossing_agents import NetworkPolicy, OraclePolicy
 from crossing_training import evaluate, make_vec_env
 from hypothesis import given
 from hypothesis import strategies as st
@@ -21,7 +21,7 @@ from stable_baselines3.common.vec_env import (
     VecNormalize,
 )
 
-from crossing_env import ENV_IDS, CrossingEnv
+from crossing_env import ENV_IDS, CrossingEnv, exact_outcome
 from crossing_env.checks.trajectories import require_same
 from tests.crossing_env.test_env import OBSERVATIONS
 from tests.helpers import HOPELESS, env_id, env_options, example, mixed_actions
@@ -201,3 +201,22 @@ def test_sb3s_untouched_defaults_learn_easy():
     rate = evaluate(model, "easy").results[0].figures["win_rate"]
     print(f"default PPO wins {rate:.1%} of Easy")
     assert rate >= 0.85
+
+
+def test_a_refused_reset_keeps_the_seed_which_start_index_moves():
+    venv = make_vec_env(MEDIUM, 2, seed=1, start_index=4)
+    venv.set_options({"levle": 1})
+    with pytest.raises(ValueError, match="did you mean 'level'"):
+        venv.reset()
+    require_same(venv.reset(), make_vec_env(MEDIUM, 2, seed=5).reset(), "the seed must be kept")
+    assert venv.env_method("get_wrapper_attr", name="max_steps") == [72, 72]
+    assert venv.env_method("set_state", venv.get_state()[0], indices=[]) == []
+
+
+def test_a_network_has_no_exact_outcome_on_observations_that_it_never_learned_from():
+    for venv, cause in (
+        (VecNormalize(make_vec_env("easy")), "VecNormalize"),
+        (make_vec_env("tabular"), "another level"),
+    ):
+        with pytest.raises(ValueError, match=cause):
+            exact_outcome(example("first_road"), NetworkPolicy(PPO("MlpPolicy", venv)))

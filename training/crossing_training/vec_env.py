@@ -61,13 +61,13 @@ class CrossingVecEnv(BatchMethods, VecEnv):
     def reset(self) -> NDArray[Any]:
         """Begin episodes, using up what `seed` and `set_options` stored."""
         seeds, options = self._seeds, self._options
-        self._reset_seeds()
         self._reset_options()
         for one in options:
             check.known_keys("reset option", one, ["level"])
         numbers: list[Any] = [one.get("level") for one in options]
         # set_options({"level": array}) gives every environment the whole array.
         report = self._engine.reset(seeds, numbers[0] if np.ndim(numbers[0]) else numbers)
+        self._reset_seeds()  # Only now, so that refused options do not cost the seed.
         self.reset_infos = _infos(report, slice(None))
         self._show()
         return report.observations

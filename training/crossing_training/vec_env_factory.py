@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
+from crossing_env import _validation as check
 from crossing_env._extras import require_extra
 from crossing_env.registration import id_options, resolve_id
 
@@ -21,11 +22,12 @@ def make_vec_env(
     n_envs: int = 1,
     seed: int | None = None,
     *,
+    start_index: int = 0,
     monitor_dir: str | os.PathLike[str] | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> "CrossingVecEnv":
-    """The compiled batch as an SB3 `VecEnv`. Environment i gets seed + i at the next `reset`.
+    """The compiled batch as an SB3 `VecEnv`. Its next `reset` uses `seed`, as SB3's would.
 
     It takes the environment's options, as keywords or in `env_kwargs`, and `max_episode_steps` and
     `num_threads`. With `monitor_dir`, it logs episodes as SB3's `Monitor` does.
@@ -45,5 +47,5 @@ def make_vec_env(
     venv = CrossingVecEnv(n_envs, monitor_dir=monitor_dir, **merged)
     venv.spec = replace(gymnasium.spec(resolve_id(env_id)), kwargs=merged)
     if seed is not None:
-        venv.seed(seed)
+        venv.seed(check.integer("seed", seed, 0) + check.integer("start_index", start_index, 0))
     return venv

@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 
 from crossing_agents.network_policy import NetworkPolicy
 from crossing_agents.networks.blueprint import ALGORITHMS, policy_keywords
-from crossing_agents.tabular import check_same_level
 from crossing_env import _validation as check
 from crossing_env.observations import OBSERVATION_OPTIONS
-from crossing_env.options import Options
 
 
 class SavedNetwork(NetworkPolicy):
@@ -53,12 +51,6 @@ class SavedNetwork(NetworkPolicy):
             )
         network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
         return cls(network, algorithm, blueprint, observation, description.get("trained_on", {}))
-
-    def bind(self, env: Any) -> None:
-        """Refuse another level if it sees state numbers, which mean nothing there."""
-        if self.observation_options["obs_type"] == "state" and "options" in self.trained_on:
-            own = {**self.trained_on["options"], **self.observation_options}
-            check_same_level(env, Options.parse(own, warn=False).playlist.only_level)
 
     def weights(self) -> dict[str, NDArray[Any]]:
         """Every parameter, by its name in the network's `state_dict`."""

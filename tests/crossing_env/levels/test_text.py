@@ -68,6 +68,7 @@ def test_a_file_reads_the_same_however_it_was_saved(way, tmp_path):
         ("...\n.@. shelter", 2, "start row cannot have"),
         ("...\n.X. +1 fast\n.@.", 2, "unknown word 'fast'"),
         ("...\n.X. 1.5\n.@.", 2, "unknown word '1.5'"),
+        ("...\n.X. +1\u00b2\n.@.", 2, "unknown word '+1\u00b2'"),
         ("...\n.X .5\n.@.", 2, "unknown cell '5'"),
         ("...\n.O. +1\n.@.", 2, "unknown cell 'o'"),
         ("...\n.X. " + "1 " * 13 + "\n.@.", 2, "12 speeds"),
@@ -82,7 +83,7 @@ def test_a_file_reads_the_same_however_it_was_saved(way, tmp_path):
 )
 def test_an_error_gives_the_file_the_line_and_the_cause(text, line, cause, tmp_path):
     path = tmp_path / "bad.txt"
-    path.write_text(text)
+    path.write_text(text, encoding="utf-8")
     with pytest.raises(LevelError) as caught:
         Level.from_file(path)
     assert str(caught.value).startswith(f"{path}, line {line}: ")

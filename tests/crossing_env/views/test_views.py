@@ -238,3 +238,15 @@ def test_memory_stays_flat_over_two_hundred_recorded_videos(tmp_path):
     env.close()
     assert len(list(tmp_path.rglob("*.mp4"))) == 200
     assert held[-1] - held[50] < 15 * 2**20
+
+
+@pytest.mark.parametrize(("first", "later"), [("easy", "expert"), ("hard", "easy")])
+def test_frames_keep_their_size_through_a_curriculum(first, later):
+    for kind in (CrossingEnv, CrossingVectorEnv):
+        env = kind(preset=first, render_mode="rgb_array")
+        env.reset(seed=0)
+        before = env.render()
+        env.set_levels(preset=later)
+        require_same(before, env.render(), "the episode in play must not change")
+        env.reset()
+        assert np.shape(env.render()) == np.shape(before)
