@@ -18,7 +18,7 @@ OWN_LEVELS_ID = "Crossing/Medium-v0"
 """The id whose defaults apply to a user's own levels."""
 
 
-def agreeing(options: Mapping[str, Any] | None, **arguments: Any) -> dict[str, Any]:
+def agreeing(options: Mapping[str, Any] | None, /, **arguments: Any) -> dict[str, Any]:
     """The options, with each argument that is not None. Neither may quietly overrule the other."""
     merged = dict(options or {})
     for name, value in arguments.items():
@@ -48,6 +48,11 @@ def named_environment(
                 ) from None
             raise
     return OWN_LEVELS_ID, agreeing(options, levels=os.fspath(name))
+
+
+def played_preset(env_id: str, options: Mapping[str, Any]) -> str:
+    """The id, or the preset that the options name in its place."""
+    return preset if isinstance(preset := options.get("preset"), str) else env_id
 
 
 def full_options(env_id: str, *layers: Mapping[str, Any]) -> dict[str, Any]:

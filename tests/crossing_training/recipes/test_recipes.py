@@ -44,7 +44,7 @@ def test_each_layer_overrides_the_one_before(tmp_path):
     shipped, own = load_recipe("easy", "dqn"), load_recipe("easy", path=path)
     assert (own.steps, own.hyperparameters) == (100_000, shipped.hyperparameters | {"gamma": 0.9})
     assert load_recipe("hard", path=path).hyperparameters["gamma"] == 0.8
-    settings = {"gamma": 0.5, "network.hidden": [8], "slip": 0.1, "view_radius": 2}
+    settings = {"gamma": 0.5, "network.hidden": [8], "view_radius": 2}
     changed = load_recipe("hard", None, path, settings, {"slip": 0.2})
     assert (changed.hyperparameters["gamma"], changed.network["hidden"]) == (0.5, [8])
     assert changed.env == {"flatten": True, "slip": 0.2, "view_radius": 2, "lookahead": 2}

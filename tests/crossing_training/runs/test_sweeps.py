@@ -9,7 +9,7 @@ from crossing_agents import load_policy
 from crossing_training import evaluate, sweep, train
 from distributed import Client
 
-from tests.helpers import SMALL_RUN, wait_until
+from tests.helpers import LEVELS, SMALL_RUN, wait_until
 
 TINY = {"steps": 512, "settings": SMALL_RUN | {"validations": 1}}
 
@@ -43,8 +43,19 @@ def test_a_local_sweep_loses_no_run_to_another_and_skips_finished_ones(tmp_path)
     )
     with pytest.raises(ValueError, match="other settings"):
         sweep(["classic"], out, seeds=[0], **TINY | {"steps": 600})
+    (runs[0] / "result.json").unlink()  # As when a run was lengthened, and then interrupted.
+    with pytest.raises(ValueError, match="other settings"):
+        sweep(["classic"], out, seeds=[0], **TINY | {"steps": 600})
     with pytest.raises(ValueError, match="no sweep folder"):
         sweep(["classic"], tmp_path, **TINY)
+
+
+def test_runs_on_own_levels_are_not_taken_for_runs_on_medium(tmp_path):
+    level = LEVELS / "first_road.txt"
+    assert sweep([level], tmp_path, seeds=[0], **TINY) == {tmp_path / "levels/ppo/seed-0": None}
+    assert len(evaluate(tmp_path, level, episodes=1).results[0].runs) == 1
+    with pytest.raises(ValueError, match="no finished run on Crossing/Medium-v0"):
+        evaluate(tmp_path, "medium")
 
 
 def test_a_run_that_crashes_is_reported():

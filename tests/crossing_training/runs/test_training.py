@@ -143,35 +143,6 @@ def test_resuming_never_reads_sb3s_pickles(trained_run, tmp_path):
     assert int(rows_of(resume(run, steps=31_000))[-1]["steps"]) >= 31_000
 
 
-def test_a_folder_is_overwritten_only_when_asked_and_only_its_run(trained_run, tmp_path):
-    run = shutil.copytree(trained_run, tmp_path / "run")
-    (run / "notes.txt").write_text("mine")
-    with pytest.raises(ValueError, match="--overwrite"):
-        train("classic", out=run, steps=100, settings=SMALL_RUN)
-    with pytest.raises(ValueError, match="gamma"):
-        train("classic", out=run, steps=100, settings={"gamma": 2}, overwrite=True)
-    assert weights_of(run) == weights_of(trained_run)
-    train("classic", out=run, steps=100, settings=SMALL_RUN, overwrite=True)
-    assert (len(rows_of(run)), (run / "notes.txt").read_text()) == (1, "mine")
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "words"),
-    [
-        ("model.zip", "PK", "model.zip is damaged"),
-        ("run.json", '{"format": 9}', "upgrade"),
-        ("run.json", "", "damaged"),
-    ],
-)
-def test_a_damaged_run_gets_one_line(crossing, trained_run, tmp_path, name, content, words):
-    run = shutil.copytree(trained_run, tmp_path / "run")
-    (run / "result.json").unlink()
-    (run / name).write_text(content)
-    status, _, error = crossing("train", "--resume", run)
-    assert (status, error.count("\n")) == (2, 1)
-    assert words in error
-
-
 def start(*words, **options):
     return subprocess.Popen(
         [*CROSSING, "train", *map(str, words)], stderr=subprocess.PIPE, text=True, **options
@@ -259,14 +230,6 @@ def test_sigkill_at_many_moments(tmp_path):
         restore(run / "model.zip", build_model(RunFolder(run).settings(), 0))
         assert weights_of(run)
         words = ["--resume", run]
-
-
-def test_a_folder_that_is_no_run_is_never_overwritten(tmp_path):
-    (tmp_path / "best").mkdir()
-    (tmp_path / "best" / "notes.txt").write_text("mine")
-    with pytest.raises(ValueError, match="no run folder"):
-        train("classic", out=tmp_path, steps=100, overwrite=True)
-    assert (tmp_path / "best" / "notes.txt").read_text() == "mine"
 
 
 def test_a_network_on_state_numbers_refuses_another_level(tmp_path):

@@ -11,6 +11,7 @@ from crossing_env import _validation as check
 from crossing_env._text_files import read_text
 from crossing_env.options import DEFAULTS
 from crossing_env.registration import resolve_id, short_name
+from crossing_training.environments import agreeing
 from crossing_training.recipes.recipe import HYPERPARAMETERS, RECIPE_KEYS, Recipe, algorithm_name
 
 _SHIPPED = Path(__file__).parent
@@ -28,7 +29,7 @@ def load_recipe(
     settings: Mapping[str, Any] | None = None,
     env_options: Mapping[str, Any] | None = None,
 ) -> Recipe:
-    """The shipped recipe for an id, under the user's file, then `settings`, then `env_options`."""
+    """The shipped recipe for an id, under the user's file, then `settings` and `env_options`."""
     preset = short_name(env_id)
     own = {} if path is None else _merged(*_for_preset(_read(Path(path)), preset, os.fspath(path)))
     named = {
@@ -49,6 +50,7 @@ def load_recipe(
     layer: dict[str, Any] = {}
     for name, value in (settings or {}).items():
         layer = _merged(layer, _nested(name, value, chosen))
+    agreeing(env_options, **layer.get("env", {}))
     layer = _merged(layer, {"env": dict(env_options or {})})
     return Recipe.from_mapping(_laid_over(merged, layer))
 

@@ -88,8 +88,11 @@ class Recipe:
     def __post_init__(self) -> None:
         values = vars(self)
         values["algorithm"] = algorithm_name(self.algorithm)
-        for name in ("steps", "n_envs", "validations", "validation_episodes"):
+        for name in ("steps", "n_envs", "validations"):
             values[name] = _count(name, values[name])
+        values["validation_episodes"] = _count(
+            "validation_episodes", self.validation_episodes, high=10**7
+        )
         values["threads"] = _count("threads", self.threads, high=1024)
         for name in ("env", "network", "hyperparameters"):
             values[name] = dict(check.mapping(name, values[name]))

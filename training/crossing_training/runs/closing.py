@@ -1,12 +1,13 @@
 """The end of a run: test the agent on the real rules, and leave something to look at."""
 
 from functools import partial
+from typing import Any
 
 from crossing_agents.saved import load_saved
 
 from crossing_env._files import read_versioned_json, write_json
 from crossing_env.views.picture import cell_for
-from crossing_training.benchmark.playing import observation_of, play
+from crossing_training.benchmark.playing import cause_of, observation_of, play
 from crossing_training.benchmark.results import FORMAT, Benchmark, Result
 from crossing_training.environments import already_warned
 from crossing_training.outputs import printable, write_output
@@ -45,7 +46,13 @@ def close_run(folder: RunFolder, settings: RunSettings, steps: int, seconds: flo
 def closing_words(folder: RunFolder) -> str:
     """What a finished run achieved, and where it is."""
     stored = read_versioned_json(folder.result_file, FORMAT, ("results", "training"))
-    result, training = stored["results"][0], stored["training"]
+    try:
+        return _words(folder, stored["results"][0], stored["training"])
+    except (LookupError, TypeError) as error:
+        raise ValueError(f"{folder.result_file} is damaged: {cause_of(error)}") from None
+
+
+def _words(folder: RunFolder, result: dict[str, Any], training: dict[str, Any]) -> str:
     low, high = result["win_rate_interval"]
     levels = f"{result['levels']:,} test levels that it never saw"
     if result["split"] != "test" or folder.settings().env_options.get("split") == "test":

@@ -3,7 +3,6 @@
 import csv
 import io
 import os
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -64,21 +63,28 @@ class RunFolder:
 
     def begin(self, settings: RunSettings, *, overwrite: bool) -> None:
         """Make this the folder of a new run. Overwriting removes a run's files, and no others."""
-        if holds_anything(self.path) and not self.settings_file.exists():
-            raise ValueError(
-                f"{self.path} is not empty, and is no run folder: choose another --out"
-            )
+        if holds_anything(self.path):
+            try:
+                self._stored_settings()
+            except ValueError:
+                raise ValueError(
+                    f"{self.path} is not empty, and is no run folder that this version reads: "
+                    "choose another --out"
+                ) from None
         if holds_anything(self.path) and not overwrite:
             raise ValueError(
                 f"{self.path} holds a run: use --resume to carry it on, --overwrite to replace it, "
                 "or another --out"
             )
-        saved = [self.path / DESCRIPTION_FILE, self.path / WEIGHTS_FILE]
+        saved = [
+            folder / name
+            for folder in (self.path, self.best)
+            for name in (DESCRIPTION_FILE, WEIGHTS_FILE)
+        ]
         reports = [self.result_file, self.progress_file, self.curve, self.film]
-        for file in (*reports, self.checkpoint, *saved):
+        # The checkpoint goes last, since a policy without one cannot be resumed.
+        for file in (*reports, *self.tensorboard.glob("events.out.*"), *saved, self.checkpoint):
             file.unlink(missing_ok=True)
-        for folder in (self.best, self.tensorboard):
-            shutil.rmtree(folder, ignore_errors=True)
         self.write_settings(settings)
 
     def write_settings(self, settings: RunSettings) -> None:
@@ -92,13 +98,14 @@ class RunFolder:
         """What the run was started with."""
         if not self.settings_file.exists():
             raise ValueError(f"{self.path} is not a run folder: it has no run.json")
-        stored = read_versioned_json(
-            self.settings_file, FORMAT, ("env", "seed", "engine", "recipe")
-        )
+        stored = self._stored_settings()
         try:
             return RunSettings.from_json(stored)
         except (TypeError, ValueError) as error:
             raise ValueError(f"{self.settings_file} is damaged: {error}") from None
+
+    def _stored_settings(self) -> dict[str, Any]:
+        return read_versioned_json(self.settings_file, FORMAT, ("env", "seed", "engine", "recipe"))
 
     def write_progress(self, rows: Sequence[Mapping[str, Any]]) -> None:
         """Replace `progress.csv`."""

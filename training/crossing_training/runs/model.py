@@ -34,6 +34,9 @@ def check_settings(settings: RunSettings) -> None:
             options.with_levels({"preset": stage["preset"]})
         except ValueError as error:
             raise ValueError(f"the curriculum's stage {stage['preset']!r}: {error}") from None
+    with already_warned():  # A preset may fill the training split, and not these.
+        for split in ("validation", "test"):
+            settings.held_out(split, 1)
     size, hyper = math.prod(options.encoder.space().shape or ()), recipe.hyperparameters
     held = hyper.get("buffer_size") or recipe.n_envs * hyper.get("n_steps", 1)
     check_capacity(held, 2 * size + 64, "stored steps")

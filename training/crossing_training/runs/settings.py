@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from crossing_env import _validation as check
-from crossing_env.registration import resolve_id
+from crossing_env.registration import resolve_id, short_name
 from crossing_training.benchmark.match import ENGINES
 from crossing_training.benchmark.task import Task
 from crossing_training.environments import full_options, portable
 from crossing_training.recipes import Recipe
 
 FORMAT = 1
+OWN_LEVELS = "levels"
 _PACKAGES = (
     *("crossing-env", "gymnasium", "numba", "numpy"),
     *("sb3-contrib", "stable-baselines3", "torch"),
@@ -57,6 +58,11 @@ class RunSettings:
     def env_options(self) -> dict[str, Any]:
         """The constructor's keywords for the training environment."""
         return full_options(self.env_id, self.recipe.env)
+
+    @property
+    def subject(self) -> str:
+        """What it trains on, as a folder's name: `medium`, or `levels` for the user's own."""
+        return OWN_LEVELS if "levels" in self.recipe.env else short_name(self.env_id)
 
     def seeds(self, times_resumed: int) -> tuple[int, int]:
         """SB3's seed and the environment's, hashed so that neighbouring runs share no levels."""

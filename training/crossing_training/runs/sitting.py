@@ -1,9 +1,11 @@
 """One sitting of a run: from its start or its last checkpoint, to its end or a signal."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 import torch
+from crossing_agents.saved import WEIGHTS_FILE
 from stable_baselines3.common.logger import Logger
 
 from crossing_training.progress import progress
@@ -14,6 +16,18 @@ from crossing_training.runs.interruption import TrainingStopped, resume_command,
 from crossing_training.runs.model import build_model
 from crossing_training.runs.settings import RunSettings
 from crossing_training.runs.supervisor import Supervisor
+
+
+def rehearse(settings: RunSettings, folder: RunFolder | None = None) -> None:
+    """Raise what building the model, or restoring it from a folder, would. Writes nothing."""
+    with warnings.catch_warnings(action="ignore"):  # The sitting itself will give them.
+        model = build_model(settings, 0)
+    model.env.close()
+    if folder is not None and folder.checkpoint.exists():
+        read_state(folder.checkpoint)
+        restore(folder.checkpoint, model)
+    elif folder is not None and (folder.path / WEIGHTS_FILE).exists():
+        raise ValueError(f"{folder.checkpoint} is missing, and a run cannot go on without it")
 
 
 def sit(folder: RunFolder, settings: RunSettings, *, show_progress: bool) -> None:

@@ -8,13 +8,16 @@ from pathlib import Path
 from crossing_env._files import read_versioned_json, write_json
 from crossing_env.registration import short_name
 from crossing_training.runs.folder import RunFolder
-from crossing_training.runs.settings import RunSettings
+from crossing_training.runs.settings import OWN_LEVELS, RunSettings
 
 FORMAT = 1
 
 
 class SweepFolder:
-    """Holds `sweep.json`, and each run in ENVIRONMENT/ALGORITHM/seed-N."""
+    """Holds `sweep.json`, and each run in ENVIRONMENT/ALGORITHM/seed-N.
+
+    Runs on the user's own levels are listed and kept under `levels`, whatever their id.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
@@ -32,8 +35,10 @@ class SweepFolder:
         ]
         write_json(self.manifest, {"format": FORMAT, "runs": listed})
 
-    def finished_runs(self, env_id: str) -> dict[str, list[Path]]:
+    def finished_runs(self, env_id: str, own_levels: bool) -> dict[str, list[Path]]:
         """Each algorithm's finished runs on an environment. Warns of any that are missing."""
+        if own_levels and any(entry[0] == OWN_LEVELS for entry in self._entries()):
+            env_id = OWN_LEVELS
         found: dict[str, list[Path]] = {}
         missing = []
         for entry in self._entries():
@@ -53,7 +58,8 @@ class SweepFolder:
         return found
 
     def _run(self, env_id: str, algorithm: str, seed: int) -> RunFolder:
-        return RunFolder(self.path / short_name(env_id) / algorithm / f"seed-{seed}")
+        subject = env_id if env_id == OWN_LEVELS else short_name(env_id)
+        return RunFolder(self.path / subject / algorithm / f"seed-{seed}")
 
     def _entries(self) -> list[tuple[str, str, int]]:
         if not self.manifest.exists():
@@ -68,4 +74,5 @@ class SweepFolder:
 
 
 def _entry(settings: RunSettings) -> tuple[str, str, int]:
-    return settings.env_id, settings.recipe.algorithm, settings.seed
+    env = OWN_LEVELS if settings.subject == OWN_LEVELS else settings.env_id
+    return env, settings.recipe.algorithm, settings.seed

@@ -75,13 +75,13 @@ def sweep(
 
 def _is_done(path: Path, plan: RunSettings) -> bool:
     run = RunFolder(path)
-    if not run.result_file.exists():
+    if not run.settings_file.exists():
         return False
     if run.settings() != plan:
         raise ValueError(
             f"{path} was trained with other settings: pass --overwrite, or another --out"
         )
-    return True
+    return run.result_file.exists()
 
 
 def _store(run: RunFolder, plan: RunSettings, files: Mapping[str, bytes]) -> None:

@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from crossing_agents.saved import load_saved
+
 from crossing_env._extras import require_extra
-from crossing_env.registration import short_name
 from crossing_training.environments import agreeing, named_environment
 from crossing_training.recipes import load_recipe
 from crossing_training.runs.folder import RunFolder, holds_anything, locked
@@ -37,8 +38,9 @@ def train(
     `out`, the folder is a new one under `runs/`. Its `result.json` holds the closing figures.
     """
     plan = run_settings(env, algo, seed, steps, engine, recipe, settings, env_options)
-    from crossing_training.runs.sitting import sit
+    from crossing_training.runs.sitting import rehearse, sit
 
+    rehearse(plan)
     folder = RunFolder(_free_folder(plan, overwrite) if out is None else out)
     with locked(folder.path):
         folder.begin(plan, overwrite=overwrite)
@@ -51,17 +53,20 @@ def resume(run: PathLike, *, steps: int | None = None, progress: bool = False) -
     require_extra("train", "training")
     folder = RunFolder(run)
     plan = folder.settings()
-    from crossing_training.runs.sitting import sit
+    from crossing_training.runs.sitting import rehearse, sit
 
+    longer = plan if steps is None else replace(plan, recipe=replace(plan.recipe, steps=steps))
+    if longer.recipe.steps < plan.recipe.steps:
+        raise ValueError(f"steps can be raised, but not cut from {plan.recipe.steps:,}")
     with locked(folder.path):
-        if steps is not None and steps != plan.recipe.steps:
-            if steps < plan.recipe.steps:
-                raise ValueError(f"steps can be raised, but not cut from {plan.recipe.steps:,}")
-            plan = replace(plan, recipe=replace(plan.recipe, steps=steps))
+        if longer == plan and folder.result_file.exists():
+            load_saved(folder.path)  # A damaged policy must not pass for a finished run.
+            return folder.path
+        rehearse(longer, folder)
+        if longer != plan:
             folder.result_file.unlink(missing_ok=True)
-            folder.write_settings(plan)
-        if not folder.result_file.exists():
-            sit(folder, plan, show_progress=progress)
+            folder.write_settings(longer)
+        sit(folder, longer, show_progress=progress)
     return folder.path
 
 
@@ -87,8 +92,7 @@ def run_settings(
 
 
 def _free_folder(plan: RunSettings, overwrite: bool) -> Path:
-    subject = "levels" if "levels" in plan.recipe.env else short_name(plan.env_id)
-    name = f"{subject}-{plan.recipe.algorithm}-seed{plan.seed}"
+    name = f"{plan.subject}-{plan.recipe.algorithm}-seed{plan.seed}"
     names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
     folders = (Path("runs", one) for one in names)
     return next(folder for folder in folders if overwrite or not holds_anything(folder))
