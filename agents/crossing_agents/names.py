@@ -6,6 +6,7 @@ import importlib.util
 import os
 import re
 import sys
+import warnings
 import zipfile
 from functools import reduce
 from pathlib import Path
@@ -45,6 +46,8 @@ def load_policy(name: Any, env: str | None = None, *, allow_pickle: bool = False
         return as_policy(name)
     text = os.fspath(name)
     word = text.strip().lower() if isinstance(name, str) else ""
+    if word in (*_SCRIPTED, "ppo") and Path(text, DESCRIPTION_FILE).exists():
+        warnings.warn(f"{text} is the built-in policy: write ./{text} for the folder", stacklevel=2)
     if word in _SCRIPTED:
         return _SCRIPTED[word]()
     if depth := re.fullmatch("lookahead-([0-9]{1,9})", word):

@@ -16,6 +16,7 @@ def datasets_folder(tmp_path, monkeypatch):
     [
         ("lookahead-2", "medium", {"slip": 0.2, "flatten": False}),
         ("oracle", "easy", {"level_order": "sequential", "num_levels": 5, "obs_type": "rgb"}),
+        (lambda observation: observation.fill(0) or 0, "easy", {}),
         ("random", LEVELS / "first_road.txt", {"obs_type": "state"}),
     ],
 )

@@ -19,12 +19,20 @@ from crossing_agents.policy import observation_part
 from crossing_env import CrossingEnv
 from crossing_env import _validation as check
 from crossing_env._extras import require_extra
+from crossing_env.options import Options
 from crossing_env.registration import short_name
 from crossing_training.benchmark.contestants import name_of
 from crossing_training.benchmark.playing import PolicyError, cause_of
-from crossing_training.environments import already_warned, named_environment, portable
+from crossing_training.environments import (
+    already_warned,
+    full_options,
+    named_environment,
+    played_preset,
+    portable,
+)
 from crossing_training.play.replays import chooser
 from crossing_training.progress import progress as show_progress
+from crossing_training.seeding import seeded_globals
 
 _ROOT_VARIABLE = "MINARI_DATASETS_PATH"
 _EPISODES_AT_ONCE = 200
@@ -58,11 +66,13 @@ def record_dataset(
         parse_dataset_id(dataset_id)
     except (TypeError, ValueError):
         raise ValueError(
-            f"a dataset's id looks like crossing/oracle-v0, not {dataset_id!r}"
+            f"Minari refuses the id {dataset_id!r}: it wants one like crossing/oracle-v0, of "
+            "letters, digits, - and _, with two or more of them before each /"
         ) from None
     episodes, noise = check.integer("episodes", episodes, 1), check.number("noise", noise, 0, 1)
     env_id, given = named_environment(env, env_options)
-    player = load_policy(policy, env_id, allow_pickle=allow_pickle)
+    Options.parse(full_options(env_id, given), warn=False)  # Gymnasium's own errors are less clear.
+    player = load_policy(policy, played_preset(env_id, given), allow_pickle=allow_pickle)
     asked, played = portable(given), portable({**given, **player.observation_options})
     single = seen = gymnasium.make(env_id, **played)
     if observation_part(asked) and asked != played:
@@ -79,6 +89,7 @@ def record_dataset(
     with (
         tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch,
         show_progress("Recording", episodes, shown=progress) as advance,
+        seeded_globals(seed),
     ):
         dataset = None
         for start in range(0, episodes, _EPISODES_AT_ONCE):
@@ -97,7 +108,7 @@ def record_dataset(
 def default_id(env: str, policy: str) -> str:
     """`crossing/medium/oracle-v0`, and so on."""
     env_id, own_levels = named_environment(env)
-    names = (Path(env).stem if own_levels else short_name(env_id), Path(policy).name)
+    names = (Path(env).resolve().stem if own_levels else short_name(env_id), Path(policy).name)
     return "crossing/{}/{}-v0".format(*(re.sub(r"[^\w-]+", "-", name.lower()) for name in names))
 
 

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import IO
 
@@ -24,7 +24,7 @@ def check_outputs(*paths: PathLike | None, overwrite: bool) -> None:
             raise ValueError(f"two outputs cannot both go to {name}")
         if isinstance(place, str):
             continue
-        if place.is_dir():
+        if place.is_dir() or name.endswith(("/", os.sep)):
             raise ValueError(f"{name} is a folder: give a file's name")
         if place.is_file() and not overwrite:
             raise ValueError(f"{name} exists already: pass --overwrite to replace it")
@@ -50,6 +50,23 @@ def write_output(path: PathLike, content: str | bytes, overwrite: bool) -> None:
     """Write a whole output. Text is written in UTF-8."""
     with opened(path, overwrite) as file:
         file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+@contextmanager
+def standard_output_reserved(*paths: PathLike | None) -> Iterator[None]:
+    """If one of these is standard output, send all else that is printed to standard error."""
+    if STANDARD_OUTPUT not in paths:
+        yield
+        return
+    sys.stdout.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)  # A policy's C libraries and child processes write here, past sys.stdout.
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 def printable(text: str) -> str:

@@ -275,6 +275,7 @@ def test_a_policy_subclass_and_a_users_reporter():
     assert "Paired differences" in str(benchmark)
 
 
+@pytest.mark.filterwarnings("ignore:.* differ in their observations")
 def test_seeds_are_grouped_and_scored_from_random_to_optimal():
     groups = {
         "search": ["lookahead-1", "lookahead-2", "lookahead-3"],

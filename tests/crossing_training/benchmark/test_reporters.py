@@ -27,7 +27,7 @@ def hostile(tmp_path_factory, trained_run):
             file.write(example("first_road").to_text())
         policies = {
             NAME: "random",
-            "\x1b[31m\nred": [trained_run, trained_run / "best"],
+            "\x1b[31m\nred": [trained_run, shutil.copytree(trained_run / "best", "other")],
             "broken": lambda _: 9,
         }
         return evaluate(policies, LEVEL_NAME, episodes=40, diagnose=True)

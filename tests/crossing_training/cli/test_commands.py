@@ -1,17 +1,20 @@
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 from crossing_training.cli.arguments import parse_pairs, parse_seeds
 
-from tests.helpers import LEVELS, python
+from tests.helpers import CROSSING, LEVELS, python
 
 POLICIES = """
+import os
 from crossing_agents import observes, planner
 
 def up(observation):
     print("chatter")
+    os.write(1, b"a library's chatter")
     return 0
 
 @planner
@@ -64,6 +67,12 @@ def broken(observation):
         ("watch easy --level 1 -e start_level=2", "start_level is given twice"),
         ("play easy --theme mono -e theme=color", "theme is given twice"),
         ("train easy --steps 10 --set steps=20", "steps is given twice"),
+        ("train easy --set slip=0.1 -e slip=0.3", "slip is given twice"),
+        ("train easy --set n_envs=1 --set n_steps=1", "SB3 refuses"),
+        ("train easy --set validation_episodes=1e9", "validation_episodes"),
+        ("bench easy --policy random --json new/", "is a folder"),
+        ("dataset easy -e render_mode=true", "unknown render_mode"),
+        ("dataset easy -e id=0", "unknown option"),
         ("solve gone.txt", "no such level file"),
         ("solve classic --level 5", "from 0 to 4"),
         ("watch easy --overlay sight", "unknown overlay"),
@@ -115,6 +124,9 @@ def test_solve(crossing):
         5,
         "Par 4: left up up up",
     )
+    assert crossing("solve", "easy", "-e", "start_level=5") == crossing(
+        "solve", "easy", "--level", 5
+    )
     assert crossing("solve", "easy", "--json", "plan.json")[0] == 2
     assert json.loads(Path("plan.json").read_text())["par"] == 4
     assert crossing("solve", "easy", "--json", "plan.json", "--overwrite")[0] == 0
@@ -135,6 +147,14 @@ def test_bench_takes_a_users_own_policies_and_keeps_standard_output_clean(crossi
         "my_policies:broken on Crossing/Easy-v0 failed on level 0: RuntimeError: no idea" in error
     )
     assert len(Path("out.csv").read_text().splitlines()) == 1 + 3 * 5
+
+
+def test_a_gif_on_standard_output_is_alone_there(tmp_path):
+    (tmp_path / "mine.py").write_text(POLICIES)
+    words = ["watch", "classic", "--policy", "mine.py:up", "-e", "render_mode=human", "--gif", "-"]
+    done = subprocess.run([*CROSSING, *words], cwd=tmp_path, capture_output=True, check=True)
+    assert done.stdout.startswith(b"GIF89a")
+    assert b"chatter" not in done.stdout
 
 
 def test_the_gate_exempts_baselines(crossing):

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from crossing_agents import Policy, load_policy
 
 from crossing_training.benchmark.task import Task
+from crossing_training.environments import played_preset
 from crossing_training.runs.folder import RunFolder
 from crossing_training.runs.sweep_folder import SweepFolder
 
@@ -23,17 +25,21 @@ class Contestant:
     curves: list[list[tuple[int, float]]]
 
 
-def contestants(listed: Any, task: Task, baseline: bool, allow_pickle: bool) -> list[Contestant]:
-    """Load everything that is listed, so that a wrong name stops the benchmark before it begins."""
-    return [
-        Contestant(
-            name,
-            [load_policy(source, task.env_id, allow_pickle=allow_pickle) for source in sources],
-            baseline,
-            [curve for source in sources if (curve := _curve(source))],
-        )
-        for name, sources in _groups(listed, task)
-    ]
+def contestants(policies: Any, baselines: Any, task: Task, allow_pickle: bool) -> list[Contestant]:
+    """Load everything that is listed, so that a wrong name stops the benchmark before it begins.
+
+    Results are told apart by name, so a name that comes again is numbered.
+    """
+    found: dict[str, Contestant] = {}
+    preset = played_preset(task.env_id, task.given)
+    for listed, baseline in ((policies, False), (baselines, True)):
+        for given, sources in _groups(listed, task):
+            names = chain([given], (f"{given} ({number})" for number in count(2)))
+            name = next(name for name in names if name not in found)
+            loaded = [load_policy(source, preset, allow_pickle=allow_pickle) for source in sources]
+            curves = [curve for source in sources if (curve := _curve(source))]
+            found[name] = Contestant(name, loaded, baseline, curves)
+    return list(found.values())
 
 
 def name_of(source: Any) -> str:
@@ -51,17 +57,26 @@ def _groups(listed: Any, task: Task) -> Iterator[tuple[str, list[Any]]]:
     named = listed if isinstance(listed, Mapping) else {None: listed}
     for name, value in named.items():
         if _is_text(value) and SweepFolder(value).manifest.exists():
-            for algorithm, runs in SweepFolder(value).finished_runs(task.env_id).items():
+            own_levels = task.given.get("levels") is not None
+            finished = SweepFolder(value).finished_runs(task.env_id, own_levels)
+            for algorithm, runs in finished.items():
                 yield f"{name or Path(value).resolve().name}/{algorithm}", list(runs)
         elif isinstance(value, list | tuple):
             if not value:
                 raise ValueError(f"the group {name!r} holds no policies")
-            runs = [Path(one).resolve() for one in value if _is_text(one) and Path(one).is_dir()]
+            runs = [_run_of(Path(one)) for one in value if _is_text(one) and Path(one).exists()]
             if len(set(runs)) < len(runs):
                 raise ValueError(f"the group {name!r} lists a run twice, as if it were two seeds")
             yield str(name), list(value)
         else:
             yield name_of(value) if name is None else str(name), [value]
+
+
+def _run_of(path: Path) -> Path:
+    """The run that a policy belongs to, be it the run itself, its `best` or its zip."""
+    path = path.resolve()
+    run = RunFolder(path.parent)
+    return run.path if path in (run.best, run.checkpoint) and run.settings_file.exists() else path
 
 
 def _is_text(source: Any) -> bool:

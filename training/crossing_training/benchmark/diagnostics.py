@@ -23,8 +23,9 @@ def diagnose(
     if not all(hasattr(policy, "trained_on") for policy in policies):
         return None
     found: dict[str, Any] = {"generalisation": None, "critic": None}
-    if task.split is not None:
-        seen = [play(one, _training_task(one, task), **play_options).won.mean() for one in policies]
+    pairs = [(one, own) for one in policies if (own := _training_task(one, task))]
+    if len(pairs) == len(policies):
+        seen = [play(one, own, **play_options).won.mean() for one, own in pairs]
         trained, tested = float(np.mean(seen)), float(np.mean([run.won.mean() for run in runs]))
         found["generalisation"] = {"training_win_rate": trained, "gap": trained - tested}
     knowable = all(one.memoryless and one.trained_on.get("gamma") for one in policies)
@@ -42,15 +43,21 @@ def diagnose(
     return found
 
 
-def _training_task(policy: Any, task: Task) -> Task:
-    """The levels that it was trained on, under the benchmark's other settings."""
-    trained = policy.trained_on.get("options", {})
+def _training_task(policy: Any, task: Task) -> Task | None:
+    """The levels that it was trained on, under the benchmark's other settings.
+
+    None if they are unknown, or of another preset, where a gap would say nothing of memorising.
+    """
+    trained = policy.trained_on.get("options")
+    if not trained or task.split is None:
+        return None
     options = {name: value for name, value in task.given.items() if name not in _LEVEL_OPTIONS}
-    levels = trained or {"preset": task.given.get("preset")}
-    options |= {name: levels[name] for name in _LEVEL_OPTIONS if name in levels}
-    env = levels.get("base_preset", task.env_id)
+    options |= {name: trained[name] for name in _LEVEL_OPTIONS if name in trained}
+    env = trained.get("base_preset", task.env_id)
     with already_warned():
-        return Task(env, {"split": "train", **options}, episodes=task.episodes, seed=task.seed)
+        own = Task(env, {"split": "train", **options}, episodes=task.episodes, seed=task.seed)
+    own_preset, tested = (one.setup.as_keywords()["preset"] for one in (own, task))
+    return own if own_preset in (None, tested) else None
 
 
 def _critic_values(policy: Any, task: Task) -> Any:

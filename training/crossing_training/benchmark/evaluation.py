@@ -60,8 +60,7 @@ def evaluate(
     entries = [
         (contestant, _blank_result(contestant, task))
         for task in tasks
-        for listed, baseline in ((policies, False), (baselines, True))
-        for contestant in contestants(listed, task, baseline, allow_pickle)
+        for contestant in contestants(policies, baselines, task, allow_pickle)
     ]
     if not entries:
         raise ValueError("there is nothing to benchmark: give a policy and an environment")
@@ -106,7 +105,8 @@ def _look_closer(
         _warn(f"exact figures or diagnostics are missing for {result.policy}: {cause_of(error)}")
         return
     if exact and result.exact is None:
-        _warn(f"{result.policy} gives no action probabilities, so no exact figures")
+        cause = "plays inside a wrapper" if how["wrapper"] else "gives no action probabilities"
+        _warn(f"{result.policy} {cause}, so no exact figures")
 
 
 def _counting_from(
@@ -120,6 +120,11 @@ def _warn(message: str) -> None:
 
 
 def _warn_of_unfair_play(contestant: Contestant, task: Task, wrapper: Any) -> None:
+    views = {str(observation_of(policy, task)) for policy in contestant.policies}
+    lengths = {curve[-1][0] for curve in contestant.curves}
+    for kinds, what in ((views, "their observations"), (lengths, "their training steps")):
+        if len(kinds) > 1:
+            _warn(f"{contestant.name} is taken as seeds of one method, but they differ in {what}")
     for policy in contestant.policies:
         if wrapper is None and getattr(policy, "needs_wrapper", False):
             _warn(

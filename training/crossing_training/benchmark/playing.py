@@ -15,6 +15,7 @@ from crossing_env.options import Options
 from crossing_training.benchmark.episodes import Episodes
 from crossing_training.benchmark.match import ENGINES, Match
 from crossing_training.benchmark.task import Task
+from crossing_training.seeding import seeded_globals
 
 _MOST_SLOTS = {"compiled": 4096, "model": 64}
 _MOST_SLOTS_WITH_TABLES = 256
@@ -51,15 +52,16 @@ def play(
 
         venv = wrap(match, wrapper)
     observations = match.observations if venv is None else venv.reset()
-    player = _Player(policy, match, stochastic)
     starts = np.ones(match.slots, np.bool_)
-    while match.finished < task.episodes:
-        actions = player.choose(observations, starts)
-        if venv is None:
-            starts, observations = match.step(actions)[1], match.observations
-        else:
-            observations, _, starts, _ = venv.step(actions)
-        advance(match.finished)
+    with seeded_globals(task.seed):
+        player = _Player(policy, match, stochastic)
+        while match.finished < task.episodes:
+            actions = player.choose(observations, starts)
+            if venv is None:
+                starts, observations = match.step(actions)[1], match.observations
+            else:
+                observations, _, starts, _ = venv.step(actions)
+            advance(match.finished)
     match.episodes.seconds_per_decision = player.seconds / player.decisions
     return match.episodes
 

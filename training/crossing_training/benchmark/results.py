@@ -40,6 +40,11 @@ class Result:
         return self.task.name
 
     @property
+    def label(self) -> str:
+        """The policy's name, marked if it is privileged."""
+        return self.policy + " (privileged)" * self.privileged
+
+    @property
     def provisional(self) -> bool:
         """Whether this is a trained method with fewer than 10 seeds."""
         return (self.trained or len(self.runs) > 1) and len(self.runs) < ENOUGH_SEEDS

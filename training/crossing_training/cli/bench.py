@@ -3,7 +3,6 @@
 import glob
 import os
 import sys
-from contextlib import redirect_stdout
 from typing import Annotated, Any
 
 import typer
@@ -55,7 +54,12 @@ def bench(
     from crossing_training.benchmark import reporters
     from crossing_training.benchmark.evaluation import evaluate
     from crossing_training.benchmark.reporters.pages import figure_format
-    from crossing_training.outputs import STANDARD_OUTPUT, check_outputs, printable
+    from crossing_training.outputs import (
+        STANDARD_OUTPUT,
+        check_outputs,
+        printable,
+        standard_output_reserved,
+    )
 
     writers = {
         reporters.write_json: json,
@@ -74,8 +78,7 @@ def bench(
     if plot is not None:
         figure_format(plot)
 
-    # Where standard output is a file, the table and whatever a policy prints go to standard error.
-    with redirect_stdout(sys.stderr if STANDARD_OUTPUT in writers.values() else sys.stdout):
+    with standard_output_reserved(*writers.values()):
         benchmark = evaluate(
             list(map(_policy, policy or ())),
             envs,

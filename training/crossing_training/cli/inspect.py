@@ -10,7 +10,9 @@ from crossing_training.cli.arguments import EnvOptions, JsonFile, Overwrite, par
 
 def solve(
     env: arguments.Env,
-    level: Annotated[int, typer.Option(help="The level's number in a preset or a folder.")] = 0,
+    level: Annotated[
+        int | None, typer.Option(help="The level's number in a preset or a folder. [default: 0]")
+    ] = None,
     split: Annotated[
         str | None, typer.Option(help="train, validation or test. [default: train]")
     ] = None,
@@ -22,8 +24,8 @@ def solve(
     """Show a level's par, a shortest plan, and the boards along it."""
     from crossing_training.play.solutions import show_solution
 
-    options = arguments.env_options(env_option, split=split)
-    show_solution(env, level, options, boards=boards, json_file=json, overwrite=overwrite)
+    options = arguments.env_options(env_option, split=split, start_level=level)
+    show_solution(env, options, boards=boards, json_file=json, overwrite=overwrite)
 
 
 def check(

@@ -16,6 +16,7 @@ from crossing_env.model import TurnResult
 from crossing_training.benchmark.playing import PolicyError, cause_of
 from crossing_training.benchmark.task import Task
 from crossing_training.environments import already_warned
+from crossing_training.seeding import seeded_globals
 
 
 @dataclass
@@ -70,7 +71,8 @@ def replay_policy(
         policy.seed(seed)
         policy.bind(env)
         name += " (privileged)" * policy.privileged
-        replay = _record(name, env, number, seed, chooser(policy, env, stochastic))
+        with seeded_globals(seed):
+            replay = _record(name, env, number, seed, chooser(policy, env, stochastic))
     except FAULTS as error:
         raise PolicyError(f"{name} failed on level {number}: {cause_of(error)}") from error
     replay.view_radius = None if policy.privileged else replay.view_radius
@@ -84,7 +86,8 @@ def chooser(policy: Policy, env: CrossingEnv, stochastic: bool) -> Callable[[Any
     def choose(observation: Any) -> int:
         nonlocal memory, started
         masks = {"action_masks": env.action_masks()[None]} if masked else {}
-        batch, starts = np.asarray(observation)[None], np.array([not started])
+        # A copy, since the policy may edit what it is given.
+        batch, starts = np.array(observation)[None], np.array([not started])
         actions, memory = policy.predict(batch, memory, starts, not stochastic, **masks)
         started = True
         return checked_action(np.squeeze(actions))
@@ -94,7 +97,7 @@ def chooser(policy: Policy, env: CrossingEnv, stochastic: bool) -> Callable[[Any
 
 def _environment(task: Task, observation: Any) -> CrossingEnv:
     with already_warned():
-        return CrossingEnv(**task.options_for(observation))
+        return CrossingEnv(**task.options_for(observation) | {"render_mode": None})
 
 
 def _record(

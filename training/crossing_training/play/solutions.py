@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from crossing_env import Level, Solution, solve
-from crossing_env import _validation as check
 from crossing_env.options import Options
 from crossing_env.views.scene import Scene
 from crossing_env.views.text import TextStyle, scene_text
@@ -17,18 +16,16 @@ from crossing_training.outputs import STANDARD_OUTPUT, check_outputs, write_outp
 
 def show_solution(
     env: str,
-    number: int,
     options: Mapping[str, Any],
     *,
     boards: bool,
     json_file: str | None,
     overwrite: bool,
 ) -> None:
-    """Solve one level of a preset, a file or a folder."""
+    """Solve level `start_level` of a preset, a file or a folder."""
     check_outputs(json_file, overwrite=overwrite)
     setup = Options.parse(full_options(*named_environment(env, options)), warn=False)
-    source = setup.playlist.source
-    level, _ = source.solved(check.integer("the level number", number, 0, source.last_number))
+    level, _ = setup.playlist.source.solved(setup.playlist.start_level)
     solution = solve(level)
     plan = None if solution.plan is None else [action.direction for action in solution.plan]
     if json_file is not None:

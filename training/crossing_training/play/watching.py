@@ -21,7 +21,14 @@ from crossing_env.views.text import TextStyle, scene_lines
 from crossing_env.views.window import Window
 from crossing_training.benchmark.playing import observation_of
 from crossing_training.benchmark.task import Task
-from crossing_training.outputs import STANDARD_OUTPUT, check_outputs, printable, write_output
+from crossing_training.environments import played_preset
+from crossing_training.outputs import (
+    STANDARD_OUTPUT,
+    check_outputs,
+    printable,
+    standard_output_reserved,
+    write_output,
+)
 from crossing_training.play.films import Film, gif_of
 from crossing_training.play.replays import Replay, replay_policy
 from crossing_training.play.screens import open_window
@@ -51,9 +58,11 @@ def watch(
     if gif is not None and Path(gif).suffix.lower() not in ("", ".gif"):
         raise ValueError(f"--gif writes a GIF, so its name must end in .gif, not {gif}")
     task = Task(env, options, episodes=episodes, seed=seed)
-    players = [
-        (name, load_policy(name, task.env_id, allow_pickle=allow_pickle)) for name in policies
-    ]
+    preset = played_preset(task.env_id, task.given)
+    with standard_output_reserved(gif):
+        players = [
+            (name, load_policy(name, preset, allow_pickle=allow_pickle)) for name in policies
+        ]
     for _, policy in players:
         observation_of(policy, task)
     size = cell_for(task.setup.playlist.source.shapes) if cell is None else cell
@@ -72,7 +81,8 @@ def watch(
         for episode in range(task.episodes)
     )
     if gif is not None:
-        recorded = list(films)
+        with standard_output_reserved(gif):
+            recorded = list(films)
         write_output(gif, gif_of(recorded), overwrite)
         for film in recorded:
             _tell(film.replays, sys.stderr if gif == STANDARD_OUTPUT else sys.stdout)

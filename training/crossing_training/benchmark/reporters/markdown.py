@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from crossing_env import __version__
 from crossing_training.benchmark.reporters.tables import tables_of
 from crossing_training.benchmark.results import Benchmark
 from crossing_training.outputs import PathLike, write_output
@@ -20,6 +21,8 @@ def write_markdown(benchmark: Benchmark, path: PathLike, *, overwrite: bool = Fa
     for table in tables_of(benchmark):
         parts += [f"### {_escaped(table.title)}", markdown_table(table.headings, table.rows)]
         parts += map(_escaped, table.notes)
+    acted = "by sampling" if benchmark.stochastic else "greedily"
+    parts.append(f"Networks acted {acted}. Seed {benchmark.seed}, crossing-env {__version__}.")
     write_output(path, "\n\n".join(parts) + "\n", overwrite)
 
 

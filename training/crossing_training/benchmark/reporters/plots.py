@@ -88,14 +88,14 @@ def wins_by_par(axes: Axes, results: Sequence[Result]) -> None:
         rows = [row for row in rows if row["episodes"] >= 5 and row["par"] > 0] or rows
         lines += axes.plot([row["par"] for row in rows], [row["win_rate"] for row in rows], ".-")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    _finish(axes, "par", "win rate", lines, [result.policy for result in results])
+    _finish(axes, "par", "win rate", lines, [result.label for result in results])
 
 
 def critic_values(axes: Axes, points: Sequence[Sequence[float]]) -> None:
     """A critic's values against the exact ones."""
     exact, learned = np.transpose(points)
     axes.scatter(exact, learned, s=7, alpha=0.45, linewidths=0)
-    axes.axline((0, 0), slope=1, color="#555555", linewidth=0.8)
+    axes.axline((exact.mean(),) * 2, slope=1, color="#555555", linewidth=0.8)
     axes.set(xlabel="exact value V*", ylabel="critic's value")
 
 

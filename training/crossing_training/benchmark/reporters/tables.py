@@ -44,7 +44,7 @@ def environment_tables(
         _play(played),
         _exact(played),
         _diagnostics(played),
-        _pairs(pairs),
+        _pairs(pairs, _labels(benchmark)),
     ]
     return [table for table in tables if table.rows]
 
@@ -53,12 +53,13 @@ def seed_tables(benchmark: Benchmark) -> list[Table]:
     """The tables over training seeds, where some method has several."""
     if benchmark.across_seeds is None:
         return []
+    labels = _labels(benchmark)
     scores = [
-        [one["policy"], str(one["seeds"]), _estimate(one["interquartile_mean"], "{:.3f}")]
+        [labels[one["policy"]], str(one["seeds"]), _estimate(one["interquartile_mean"], "{:.3f}")]
         for one in benchmark.across_seeds["methods"]
     ]
     chances = [
-        [f"{one['first']} over {one['second']}", _estimate(one, "{:.2f}")]
+        [f"{labels[one['first']]} over {labels[one['second']]}", _estimate(one, "{:.2f}")]
         for one in benchmark.across_seeds["probability_of_improvement"]
     ]
     note = "Scores run from random (0) to optimal (1). Fewer than 10 seeds is provisional."
@@ -73,11 +74,16 @@ def task_title(result: Result) -> str:
     """The environment, and which of its levels were played."""
     task = result.task
     levels = f"{task.level_count:,} {task.split or 'fixed'} level{'s' * (task.level_count != 1)}"
-    repeats = f", {task.episodes:,} episodes" if task.episodes != task.level_count else ""
-    slip = f", slip {task.setup.slip:g}" if task.setup.slip else ""
-    slip += f", max_steps {task.setup.max_steps}" if task.setup.max_steps else ""
+    first = task.setup.playlist.start_level
+    parts = [levels + f" from {first}" * (first > 0)]
+    parts += [f"{task.episodes:,} episodes"] * (task.episodes != task.level_count)
+    parts += [
+        f"{name} {task.given[name]}"
+        for name in ("slip", "max_steps", "rewards")
+        if task.given.get(name)
+    ]
     preset = f" with preset {task.given['preset']}" if task.given.get("preset") else ""
-    return f"{result.env}{preset}: {levels}{repeats}{slip}"
+    return f"{result.env}{preset}: {', '.join(parts)}"
 
 
 def marked_name(result: Result) -> str:
@@ -87,6 +93,10 @@ def marked_name(result: Result) -> str:
     )
     marks += ["provisional"] * (result.provisional and len(result.runs) > 1)
     return result.policy + (f" ({', '.join(marks)})" if marks else "")
+
+
+def _labels(benchmark: Benchmark) -> dict[str, str]:
+    return {result.policy: result.label for result in benchmark.results}
 
 
 def _outcomes(results: Sequence[Result]) -> Table:
@@ -105,6 +115,8 @@ def _outcomes(results: Sequence[Result]) -> Table:
         notes.append(
             f"One training seed, so provisional as a claim about a method: {', '.join(lone)}"
         )
+    if results[0].task.episodes > results[0].task.level_count:
+        notes.append("Levels repeat, so the intervals hold for these levels alone.")
     headings = ("policy", "win [95%]", "crash", "time-out", "at par", "regret")
     return Table(task_title(results[0]), headings, rows, notes)
 
@@ -119,7 +131,7 @@ def _play(results: Sequence[Result]) -> Table:
     }
     rows = [
         [
-            result.policy,
+            result.label,
             _sees(result),
             *(_number(result.figures[name], form) for name, form in columns.values()),
             f"{result.figures['seconds_per_decision'] * 1e6:.1f}",
@@ -145,7 +157,7 @@ def _exact(results: Sequence[Result]) -> Table:
                 f"{exact[name]:.3%} ({result.figures[f'{name}_rate']:.1%})"
                 for name in ("win", "crash", "timeout")
             ]
-            rows.append([result.policy, *chances, f"{exact['expected_return']:.4f}"])
+            rows.append([result.label, *chances, f"{exact['expected_return']:.4f}"])
     headings = ("policy", "win", "crash", "time-out", "return")
     return Table("Exact chances (sampled in brackets)", headings, rows)
 
@@ -167,10 +179,10 @@ def _diagnostics(results: Sequence[Result]) -> Table:
     return Table("Diagnostics", headings, rows)
 
 
-def _pairs(pairs: Sequence[Mapping[str, Any]]) -> Table:
+def _pairs(pairs: Sequence[Mapping[str, Any]], labels: Mapping[str, str]) -> Table:
     rows = [
         [
-            f"{pair['first']} less {pair['second']}",
+            f"{labels[pair['first']]} less {labels[pair['second']]}",
             _estimate(pair["win_rate"], "{:+.1f}", scale=100),
             _estimate(pair["regret"], "{:+.3f}"),
         ]
