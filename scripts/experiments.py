@@ -14,6 +14,7 @@ from crossing_training import evaluate, sweep
 RUNS, RESULTS = Path("runs/experiments"), Path("results")
 PRETRAINED = Path("agents/crossing_agents/pretrained")
 PRESETS = ["easy", "medium", "hard", "expert"]
+FIXED_LISTS = ["classic", "tabular"]
 BASELINES = ["random", "forward", "blind", "lookahead-1", "lookahead-3", "lookahead-6", "oracle"]
 OTHER_ALGORITHMS = ["maskable-ppo", "a2c", "dqn"]
 LEVEL_COUNTS = [10, 100, 1000]
@@ -21,10 +22,9 @@ MLP, BOARD_CNN = "examples/mlp.toml", "examples/board-cnn.toml"
 
 # Each is a sweep's folder, its environments, and its other arguments. Seeds default to 0-2.
 SWEEPS = [
-    ("ppo", PRESETS[:3], {"seeds": range(10)}),
-    ("ppo", ["expert"], {"seeds": range(4)}),
-    ("others", PRESETS[:3], {"algos": OTHER_ALGORITHMS}),
-    ("others", ["expert"], {"algos": OTHER_ALGORITHMS, "seeds": range(2)}),
+    ("ppo", PRESETS, {"seeds": range(10)}),
+    ("ppo", FIXED_LISTS, {}),
+    ("others", PRESETS + FIXED_LISTS, {"algos": OTHER_ALGORITHMS}),
     *(
         (f"planner-{count}", ["medium"], {"env_options": {"num_levels": count}})
         for count in LEVEL_COUNTS
@@ -69,14 +69,15 @@ def bench(file, groups, envs, **options):
 
 
 def bench_all():
-    for preset in PRESETS:
+    for preset in PRESETS + FIXED_LISTS:
         groups = {"ppo": seeds_of("ppo", preset)}
         groups |= {
             algorithm: seeds_of("others", preset, algorithm) for algorithm in OTHER_ALGORITHMS
         }
         groups |= {f"ppo, {network}": seeds_of(network, preset) for network in ("mlp", "board-cnn")}
         trained = {name: runs for name, runs in groups.items() if runs}
-        bench(f"{preset}.json", trained | {name: name for name in BASELINES}, preset)
+        baselines = BASELINES if preset in PRESETS else ["random"]
+        bench(f"{preset}.json", trained | {name: name for name in baselines}, preset)
     groups = {}
     for network, unlimited in (("planner", "ppo"), ("mlp", "mlp")):
         groups |= {

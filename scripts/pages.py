@@ -11,6 +11,7 @@ from crossing_training.speed.timing import Row
 
 ROOT = Path(__file__).parent.parent
 PRESETS = ("easy", "medium", "hard", "expert")
+FIXED_LISTS = ("classic", "tabular")
 HEADLINE_POLICIES = ("random", "lookahead-1", "lookahead-6", "ppo, mlp", "dqn", "ppo", "oracle")
 HEADLINE_PEERS = ("pgx MinAtar Freeway", "MinAtar Freeway", "Minigrid Dynamic-Obstacles")
 
@@ -42,7 +43,7 @@ def headline():
         for name in HEADLINE_POLICIES
     ]
     table = markdown_table(["policy", *map(str.capitalize, PRESETS)], rows)
-    return f"{table}\n\nTrained agents are means over 10 seeds, or over 2 to 4 where marked †."
+    return f"{table}\n\nTrained agents are means over 10 seeds, or over 3 where marked †."
 
 
 def preset_table(preset):
@@ -61,6 +62,20 @@ def preset_table(preset):
         ]
         rows.append(row)
     return markdown_table(["policy", "seeds", "win [95%]", "at par", "regret", "score [95%]"], rows)
+
+
+def fixed_lists():
+    by_list = [stored(name)["results"] for name in FIXED_LISTS]
+    rows = [
+        [
+            label(results[0]),
+            seeds(results[0]),
+            *(f"{one[rate]:.1%}" for one in results for rate in ("win_rate", "par_rate")),
+        ]
+        for results in zip(*by_list, strict=True)
+    ]
+    columns = (f"{name.capitalize()}: {what}" for name in FIXED_LISTS for what in ("win", "at par"))
+    return markdown_table(["policy", "seeds", *columns], rows)
 
 
 def training_table():
@@ -117,7 +132,11 @@ def rewritten_pages():
     tables = {
         "README.md": {"results": headline(), "speed": speed_headline()},
         "docs/results.md": results
-        | {"training": training_table(), "generalisation": generalisation()},
+        | {
+            "fixed": fixed_lists(),
+            "training": training_table(),
+            "generalisation": generalisation(),
+        },
         "docs/performance.md": {"speed": speed_table()},
     }
     pages = {}
