@@ -29,9 +29,10 @@ def _record(**fields: Any) -> np.dtype[np.void]:
 
 
 # One cycle of speeds at one width. shifts[t] is how far right its lane stands after turn t.
-# `nibbles` holds the distances of turns 1 to 4, four bits each, for the narrow solver.
+# For narrow boards, `powers` holds 2**shifts, and `nibbles` the distances of turns 1 to 4.
+_TURNS = LONGEST_PERIOD + LOOKAHEAD_ROOM
 MOTION = _record(
-    shifts=("u1", LONGEST_PERIOD + LOOKAHEAD_ROOM), signature="u8", period="i4", nibbles="u4"
+    signature="u8", period="i4", nibbles="u4", shifts=("u1", _TURNS), powers=("u2", _TURNS)
 )
 
 # One row of a level, with its vehicles at turn 0.

@@ -6,6 +6,7 @@ window, k turns from now. Like numba, this code takes the machine to be little-e
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -17,7 +18,12 @@ from crossing_env.kernels.vectors import LLVM_VECTOR, VECTOR, repeated, shuffled
 VIEW_RADIUS = 3
 VIEW_LOOKAHEAD = 3
 _SIDE, _TURNS = 2 * VIEW_RADIUS + 1, VIEW_LOOKAHEAD + 1
-_BYTE, _WORD = ir.IntType(8), ir.IntType(32)
+_BYTE, _WORD, _QUAD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+
+
+def _offset(record: np.dtype[np.void], name: str) -> int:
+    assert record.fields is not None
+    return record.fields[name][1]
 
 
 def _start(context: Any, builder: Any, kind: Any, array: Any) -> Any:
@@ -65,59 +71,45 @@ def store_four_cells(typing_context: Any, cells: Any, offset: Any, bits: Any) ->
     return types.void(cells, types.intp, types.uint32), emit
 
 
-def _load_lanes(builder: Any, lanes: Any, lowest: Any, goal_row: Any) -> tuple[Any, Any]:
-    """Eight LANEs as 32 words, and which words are on the board. The rest are 0, and not read."""
-    words = ir.VectorType(_WORD, 32)
-    lines = ir.Constant(words, [word // 4 for word in range(32)])
-    rows = builder.add(repeated(builder, lowest, words), lines)
-    wanted = builder.icmp_unsigned("<=", rows, repeated(builder, goal_row, words))
-    first = _at(builder, lanes, builder.mul(lowest, lowest.type(LANE.itemsize)), words)
-    arguments = [first, _WORD(4), wanted, ir.Constant(words, None)]
-    kind = ir.FunctionType(words, [argument.type for argument in arguments])
-    load = cgutils.get_or_insert_function(builder.module, kind, "llvm.masked.load.v32i32.p0")
-    return builder.call(load, arguments), wanted
-
-
-def _load_shifts(builder: Any, motions: Any, numbers: Any, turn: Any) -> Any:
-    """Each numbered motion's four shifts from `turn` on, as a view."""
-    offsets = builder.mul(numbers, ir.Constant(numbers.type, [MOTION.itemsize] * 8))
-    now = builder.gep(motions, [turn])  # A MOTION begins with its shifts.
-    shifts = ir.Constant(numbers.type, None)
-    for line in map(_WORD, range(_SIDE)):
-        offset = builder.zext(builder.extract_element(offsets, line), turn.type)
-        four = builder.load(_at(builder, now, offset, _WORD), align=1)
-        shifts = builder.insert_element(shifts, four, line)
-    return builder.zext(builder.bitcast(shifts, ir.VectorType(_BYTE, 32)), LLVM_VECTOR)
+def _load(builder: Any, record: Any, offset: int, kind: Any) -> Any:
+    """The unsigned field at `offset`, as 64 bits."""
+    return builder.zext(builder.load(_at(builder, record, _QUAD(offset), kind), align=1), _QUAD)
 
 
 @intrinsic
 def load_view(
     typing_context: Any, lanes: Any, motions: Any, lowest: Any, goal_row: Any, turn: Any
 ) -> Any:
-    """Views of the rows from `lowest` up: (vehicles at turn 0, shifts, shelter, on the board).
-
-    `shelter` is 1 or 0, and `on the board` is all ones or 0.
-    """
+    """Views of the rows from `lowest` up: (`hazards`, powers, all ones if on the board)."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        words, wanted = _load_lanes(
-            builder, _start(context, builder, lanes, values[0]), *values[2:4]
-        )
-        offsets = {name: field[1] for name, field in (LANE.fields or {}).items()}
-        halves = builder.bitcast(words, ir.VectorType(ir.IntType(16), 64))
-        vehicles, flags = (
-            shuffled(builder, halves, [item // 4 * 8 + offsets[name] // 2 for item in range(32)])
-            for name in ("vehicles", "shelter")
-        )
-        numbers = shuffled(builder, words, list(range(offsets["motion"] // 4, 32, 4)))
-        shifts = _load_shifts(
-            builder, _start(context, builder, motions, values[1]), numbers, values[4]
-        )
-        shelters = builder.and_(flags, ir.Constant(LLVM_VECTOR, [1] * 32))
-        parts = [vehicles, shifts, shelters, builder.sext(wanted, LLVM_VECTOR)]
+        first, last, now = values[2:]
+        rows = _start(context, builder, lanes, values[0])
+        table = builder.gep(_start(context, builder, motions, values[1]), [builder.add(now, now)])
+        vehicles = powers = ir.Constant(ir.VectorType(_QUAD, 8), None)
+        for line in range(_SIDE):
+            row = builder.add(first, _QUAD(line))
+            # The start row is empty, so it stands in for those off the board.
+            row = builder.select(builder.icmp_unsigned("<=", row, last), row, _QUAD(0))
+            lane = builder.gep(rows, [builder.mul(row, _QUAD(LANE.itemsize))])
+            bits, shelter, number = (
+                _load(builder, lane, _offset(LANE, name), kind)
+                for name, kind in (("vehicles", _QUAD), ("shelter", _BYTE), ("motion", _WORD))
+            )
+            hazards = builder.and_(bits, builder.sub(shelter, _QUAD(1)))
+            four_times = builder.mul(hazards, _QUAD(0x0001_0001_0001_0001))
+            vehicles = builder.insert_element(vehicles, four_times, _WORD(line))
+            motion = builder.gep(table, [builder.mul(number, _QUAD(MOTION.itemsize))])
+            four_turns = _load(builder, motion, _offset(MOTION, "powers"), _QUAD)
+            powers = builder.insert_element(powers, four_turns, _WORD(line))
+        lines = ir.Constant(LLVM_VECTOR, [item // _TURNS for item in range(32)])
+        each = builder.add(repeated(builder, first, LLVM_VECTOR), lines)
+        on_board = builder.icmp_unsigned("<=", each, repeated(builder, last, LLVM_VECTOR))
+        parts = [builder.bitcast(part, LLVM_VECTOR) for part in (vehicles, powers)]
+        parts.append(builder.sext(on_board, LLVM_VECTOR))
         return context.make_tuple(builder, signature.return_type, parts)
 
-    return types.UniTuple(VECTOR, 4)(lanes, motions, *[types.intp] * 3), emit
+    return types.UniTuple(VECTOR, 3)(lanes, motions, *[types.intp] * 3), emit
 
 
 @intrinsic
@@ -125,10 +117,10 @@ def store_view(typing_context: Any, cells: Any, off_board: Any, traffic: Any) ->
     """Write two views as the 245 bytes of an observation: one plane, then four."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        first, second = (builder.bitcast(view, ir.VectorType(_BYTE, 64)) for view in values[1:])
+        first, second = (builder.trunc(view, ir.VectorType(_BYTE, 32)) for view in values[1:])
         planes = [0, *range(32, 32 + _TURNS)]  # Each plane's item on line 0, counting both views.
         sources = [
-            (2 * (plane + _TURNS * line), 1 << column)
+            (plane + _TURNS * line, 1 << column)
             for plane in planes
             for line in range(_SIDE)
             for column in range(_SIDE)

@@ -12,7 +12,7 @@ from crossing_env.kernels.memory import (
     store_four_cells,
     store_view,
 )
-from crossing_env.kernels.rules import hazards, phase, rotated, whole_row
+from crossing_env.kernels.rules import hazards, phase, rotated, rotated_rows, whole_row
 from crossing_env.kernels.vectors import NARROW_WIDTH
 
 
@@ -40,10 +40,8 @@ def _write_default(cells: NDArray[np.int8], env: Record, lanes: Records, motions
     width, lowest = env.header.width, env.row - VIEW_RADIUS
     drop, pad = max(env.column - VIEW_RADIUS, 0), max(VIEW_RADIUS - env.column, 0)
     on_board = (whole_row(width) >> drop) << pad
-    vehicles, shifts, shelter, rows = load_view(
-        lanes, motions, lowest, env.header.goal_row, env.turn
-    )
-    traffic = rotated(vehicles & (shelter - 1), shifts, width)
+    vehicles, powers, rows = load_view(lanes, motions, lowest, env.header.goal_row, env.turn)
+    traffic = rotated_rows(vehicles, powers, width)
     store_view(cells, (rows & on_board) ^ -1, ((traffic >> drop) << pad) & on_board)
 
 

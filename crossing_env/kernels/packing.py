@@ -43,6 +43,7 @@ def _motion_record(width: int, speeds: tuple[int, ...]) -> bytes:
     shifts = record["shifts"][0]
     distances = np.resize([speed % width for speed in speeds], len(shifts) - 1)
     shifts[1:] = np.cumsum(distances) % width
+    record["powers"] = 1 << (shifts & 15).astype(np.uint16)
     record["period"] = cycle_period(speeds, width)
     record["nibbles"] = sum(int(distances[turn] & 15) << 4 * turn for turn in range(4))
     # Cycles that move a lane alike get one signature, however they are written.

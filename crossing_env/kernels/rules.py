@@ -4,6 +4,8 @@ They use arithmetic in place of branches: a crash is hard to predict, and a wron
 processor as much as the rest of the step.
 """
 
+from typing import Any
+
 import numpy as np
 
 from crossing_env.kernels.compiler import inlined, opaque
@@ -14,6 +16,7 @@ from crossing_env.kernels.layout import (
     Record,
     Records,
 )
+from crossing_env.kernels.vectors import high_product
 from crossing_env.model import DIRECTION_CHANGES
 
 _ROW_CHANGES, _COLUMN_CHANGES = np.array(list(DIRECTION_CHANGES.values())).T.copy()
@@ -41,6 +44,12 @@ def phase(motion: Record, turn: int) -> np.uint64:
 def rotated(vehicles: int, shift: int, width: int) -> int:
     """The vehicles `shift` columns on. Bits beyond the width are left for the caller to mask."""
     return (vehicles << shift) | (vehicles >> (width - shift))
+
+
+@inlined
+def rotated_rows(vehicles: Any, powers: Any, width: int) -> Any:
+    """`rotated` for a vector, given 2**shift. AVX2 can multiply item by item, but not shift so."""
+    return vehicles * powers | high_product(vehicles << (16 - width), powers)
 
 
 @inlined

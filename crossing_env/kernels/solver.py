@@ -17,7 +17,7 @@ from crossing_env.kernels.rules import (
     hazards,
     moved,
     moves_on_board,
-    rotated,
+    rotated_rows,
     status_at,
     traffic,
     whole_row,
@@ -106,9 +106,11 @@ def narrow_par(header: Record, lanes: Records, motions: Records, most_steps: int
         speeds = with_row(speeds, row, motions[lanes[row].motion].nibbles)
     reached = with_row(nothing, 0, 1 << header.start_column)
     last_lane = with_row(nothing, goal_row - 1, -1)
+    now, second = 1 << (speeds & 15), 1 << (speeds >> 4 & 15)
+    third, fourth = 1 << (speeds >> 8 & 15), 1 << (speeds >> 12)
     for turn in range(1, most_steps):
-        vehicles = rotated(vehicles, speeds & 15, width) & whole_row(width)
-        speeds = (speeds >> 4) | (speeds << 12)
+        vehicles = rotated_rows(vehicles, now, width) & whole_row(width)
+        now, second, third, fourth = second, third, fourth, now
         arrivals = rows_beside(reached) | (reached << 1) | (reached >> 1)
         reached = arrivals & (vehicles ^ whole_row(width))
         if any_bit(reached & last_lane):

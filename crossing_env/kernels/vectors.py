@@ -1,8 +1,8 @@
 """A SIMD vector of 32 narrow bitboards, for boards of up to 15 columns.
 
 numba vectorises long loops, but not the few rows of one board. This is one of LLVM's portable
-vectors, so the same code compiles for AVX-512, AVX2 or NEON. `&`, `|`, `^`, `-`, `<<` and `>>` work
-item by item, unsigned, and take a plain integer on either side.
+vectors, so the same code compiles for AVX-512, AVX2 or NEON. `&`, `|`, `^`, `-`, `*`, `<<` and `>>`
+work item by item, unsigned, and take a plain integer on either side.
 """
 
 import operator
@@ -67,6 +67,7 @@ _define_operator(operator.and_, "and_")
 _define_operator(operator.or_, "or_")
 _define_operator(operator.xor, "xor")
 _define_operator(operator.sub, "sub")
+_define_operator(operator.mul, "mul")
 _define_operator(operator.lshift, "shl")
 _define_operator(operator.rshift, "lshr")
 
@@ -78,13 +79,29 @@ def zeros(typing_context: Any) -> Any:
 
 
 @intrinsic
+def high_product(typing_context: Any, first: Any, second: Any) -> Any:
+    """The 16 bits of each item's product that `*` drops."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        wide = ir.VectorType(ir.IntType(32), NARROW_ROWS)
+        product = builder.mul(*(builder.zext(value, wide) for value in values))
+        high = builder.lshr(product, ir.Constant(wide, [16] * NARROW_ROWS))
+        return builder.trunc(high, LLVM_VECTOR)
+
+    return VECTOR(VECTOR, VECTOR), emit
+
+
+@intrinsic
 def with_row(typing_context: Any, vector: Any, row: Any, bits: Any) -> Any:
     """The vector with one row replaced."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.insert_element(values[0], values[2], values[1])
+        # Without AVX-512, inserting at a variable place would go through memory, and stall.
+        place, item = (repeated(builder, value, LLVM_VECTOR) for value in values[1:])
+        here = builder.icmp_unsigned("==", place, ir.Constant(LLVM_VECTOR, [*range(NARROW_ROWS)]))
+        return builder.select(here, item, values[0])
 
-    return VECTOR(VECTOR, types.intp, types.int16), emit
+    return VECTOR(VECTOR, types.intp, types.int64), emit
 
 
 @intrinsic

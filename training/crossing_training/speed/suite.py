@@ -173,10 +173,10 @@ def _short(value: float) -> str:
 
 def _processor() -> str:
     with suppress(OSError, StopIteration):
-        lines = Path("/proc/cpuinfo").read_text().splitlines()
-        return next(
-            line.partition(":")[2].strip() for line in lines if line.startswith("model name")
-        )
+        text = Path("/proc/cpuinfo").read_text()
+        name = next(line for line in text.splitlines() if line.startswith("model name"))
+        simd = " (AVX-512)" if "avx512bw" in text else " (AVX2)" * ("avx2" in text)
+        return name.partition(":")[2].strip() + simd
     return platform.processor() or platform.machine()
 
 
