@@ -206,7 +206,7 @@ def test_threads_paint_identical_pictures():
 
 
 def test_threads_give_identical_results_also_across_a_fork():
-    one, three = (started(1001, num_threads=count, slip=0.1) for count in (1, 3))
+    one, three = (started(4001, num_threads=count, slip=0.1) for count in (1, 3))
     require_same(play(one), play(three), "threads must not matter")
     context = multiprocessing.get_context("fork")
     results = context.Queue()
@@ -215,8 +215,8 @@ def test_threads_give_identical_results_also_across_a_fork():
     require_same(play(one), results.get(timeout=60), "a forked child must carry on")
     child.join()
     before = three.get_state(include_rng=True)
-    with pytest.raises(ValueError, match="index 1000"):
-        three.step(np.array([0] * 1000 + [4]))
+    with pytest.raises(ValueError, match="index 4000"):
+        three.step(np.array([0] * 4000 + [4]))
     assert three.get_state(include_rng=True) == before
     running = threading.active_count()
     three.close()

@@ -59,7 +59,7 @@ def _pgx_freeway(count: int) -> Workload:
     env = pgx.make("minatar-freeway")
     advance = jax.vmap(auto_reset(env.step, env.init))
 
-    @jax.jit  # type: ignore[untyped-decorator]
+    @jax.jit  # type: ignore[untyped-decorator, unused-ignore]
     def advance_all(state: Any, actions: Any, key: Any) -> tuple[Any, Any]:
         key, used = jax.random.split(key)
         return advance(state, actions, jax.random.split(used, count)), key
