@@ -198,13 +198,13 @@ def play_in_child(envs, results):
     results.put(play(envs))
 
 
-@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
 def test_threads_paint_identical_pictures():
     one, two = (started(513, num_threads=count, obs_type="rgb") for count in (1, 2))
     require_same(one.step([0] * 513), two.step([0] * 513), "threads must not matter")
     two.close()
 
 
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
 def test_threads_give_identical_results_also_across_a_fork():
     one, three = (started(4001, num_threads=count, slip=0.1) for count in (1, 3))
     require_same(play(one), play(three), "threads must not matter")
