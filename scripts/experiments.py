@@ -11,10 +11,11 @@ from pathlib import Path
 
 from crossing_training import evaluate, sweep
 
+from crossing_env.generation.presets import FIXED_LISTS, PRESETS
+
 RUNS, RESULTS = Path("runs/experiments"), Path("results")
 PRETRAINED = Path("agents/crossing_agents/pretrained")
-PRESETS = ["easy", "medium", "hard", "expert"]
-FIXED_LISTS = ["classic", "tabular"]
+EVERY_ID = [*PRESETS, *FIXED_LISTS]
 BASELINES = ["random", "forward", "blind", "lookahead-1", "lookahead-3", "lookahead-6", "oracle"]
 OTHER_ALGORITHMS = ["maskable-ppo", "a2c", "dqn"]
 LEVEL_COUNTS = [10, 100, 1000]
@@ -22,9 +23,9 @@ MLP, BOARD_CNN = "examples/mlp.toml", "examples/board-cnn.toml"
 
 # Each is a sweep's folder, its environments, and its other arguments. Seeds default to 0-2.
 SWEEPS = [
-    ("ppo", PRESETS, {"seeds": range(10)}),
-    ("ppo", FIXED_LISTS, {}),
-    ("others", PRESETS + FIXED_LISTS, {"algos": OTHER_ALGORITHMS}),
+    ("ppo", list(PRESETS), {"seeds": range(10)}),
+    ("ppo", list(FIXED_LISTS), {}),
+    ("others", EVERY_ID, {"algos": OTHER_ALGORITHMS}),
     *(
         (f"planner-{count}", ["medium"], {"env_options": {"num_levels": count}})
         for count in LEVEL_COUNTS
@@ -69,7 +70,7 @@ def bench(file, groups, envs, **options):
 
 
 def bench_all():
-    for preset in PRESETS + FIXED_LISTS:
+    for preset in EVERY_ID:
         groups = {"ppo": seeds_of("ppo", preset)}
         groups |= {
             algorithm: seeds_of("others", preset, algorithm) for algorithm in OTHER_ALGORITHMS

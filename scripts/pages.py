@@ -9,9 +9,9 @@ from crossing_training.benchmark.reporters.markdown import markdown_table
 from crossing_training.speed.suite import HEADINGS, cells
 from crossing_training.speed.timing import Row
 
+from crossing_env.generation.presets import FIXED_LISTS, PRESETS
+
 ROOT = Path(__file__).parent.parent
-PRESETS = ("easy", "medium", "hard", "expert")
-FIXED_LISTS = ("classic", "tabular")
 HEADLINE_POLICIES = ("random", "lookahead-1", "lookahead-6", "ppo, mlp", "dqn", "ppo", "oracle")
 HEADLINE_PEERS = ("pgx MinAtar Freeway", "MinAtar Freeway", "Minigrid Dynamic-Obstacles")
 

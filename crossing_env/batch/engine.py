@@ -213,7 +213,7 @@ class Engine:
         arguments = state + self._supply + outputs
         if not _compiled:
             _compiled.append(without_dispatch(kernels.advance, 0, count, *arguments))
-        if self.threads.count == 1:
+        if self.threads.count == 1:  # A small batch would feel the cost of sharing.
             outcome = _compiled[0](0, count, *arguments)
         else:
             outcome = self.threads.run(_compiled[0], arguments)

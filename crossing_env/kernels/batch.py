@@ -115,7 +115,7 @@ def advance(
 
     An environment whose episode is over ignores its action, and begins the next one. If
     `observed`, the observations are current already, but for the episodes that begin.
-    Every share of a batch checks all the actions, so that a bad one stops each before any change.
+    Every piece of a batch checks all the actions, so that a bad one stops each before any change.
     """
     all_bits = 0
     for index in range(len(actions)):

@@ -1,8 +1,8 @@
 """A SIMD vector of 32 narrow bitboards, for boards of up to 15 columns.
 
 numba vectorises long loops, but not the few rows of one board. This is one of LLVM's portable
-vectors, so the same code compiles for AVX-512, AVX2 or NEON. `&`, `|`, `^`, `-`, `*`, `<<` and `>>`
-work item by item, unsigned, and take a plain integer on either side.
+vectors, so the same code compiles for AVX-512, AVX2 or NEON. `&`, `|`, `^`, `*`, `<<` and `>>` work
+item by item, unsigned, and take a plain integer on either side.
 """
 
 import operator
@@ -66,7 +66,6 @@ def _define_operator(symbol: Callable[..., Any], instruction: str) -> None:
 _define_operator(operator.and_, "and_")
 _define_operator(operator.or_, "or_")
 _define_operator(operator.xor, "xor")
-_define_operator(operator.sub, "sub")
 _define_operator(operator.mul, "mul")
 _define_operator(operator.lshift, "shl")
 _define_operator(operator.rshift, "lshr")

@@ -71,11 +71,11 @@ class RunFolder:
                     f"{self.path} is not empty, and is no run folder that this version reads: "
                     "choose another --out"
                 ) from None
-        if holds_anything(self.path) and not overwrite:
-            raise ValueError(
-                f"{self.path} holds a run: use --resume to carry it on, --overwrite to replace it, "
-                "or another --out"
-            )
+            if not overwrite:
+                raise ValueError(
+                    f"{self.path} holds a run: use --resume to carry it on, "
+                    "--overwrite to replace it, or another --out"
+                )
         saved = [
             folder / name
             for folder in (self.path, self.best)

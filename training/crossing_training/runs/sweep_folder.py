@@ -37,11 +37,12 @@ class SweepFolder:
 
     def finished_runs(self, env_id: str, own_levels: bool) -> dict[str, list[Path]]:
         """Each algorithm's finished runs on an environment. Warns of any that are missing."""
-        if own_levels and any(entry[0] == OWN_LEVELS for entry in self._entries()):
+        entries = self._entries()
+        if own_levels and any(entry[0] == OWN_LEVELS for entry in entries):
             env_id = OWN_LEVELS
         found: dict[str, list[Path]] = {}
         missing = []
-        for entry in self._entries():
+        for entry in entries:
             if entry[0] == env_id:
                 run = self._run(*entry)
                 if run.result_file.exists():
