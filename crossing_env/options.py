@@ -33,6 +33,7 @@ DEFAULTS: Mapping[str, Any] = {
     "view_radius": 3,
     "lookahead": None,
     "flatten": True,
+    "dtype": "int8",
     "rewards": "progress",
     "slip": 0.0,
     "max_steps": None,
@@ -64,7 +65,11 @@ class Options:
         """Check the options that a user gave, and fill in the rest."""
         for name in given:
             if name not in DEFAULTS:
-                raise UnknownOptionError(check.unknown("option", name, list(DEFAULTS)[:-1]))
+                # TorchRL looks for Python's own words, and then tries again without its options.
+                raise UnknownOptionError(
+                    f"got an unexpected keyword argument {name!r}: "
+                    + check.unknown("option", name, list(DEFAULTS)[:-1])
+                )
         values = {**DEFAULTS, **given}
         for name, checker in (
             ("lookahead", observations.checked_view),
@@ -101,7 +106,8 @@ class Options:
             needed = _state_encoder(playlist)
         elif isinstance(encoder, BoardEncoder):
             needed = _board_encoder(playlist, self.lookahead, encoder.flatten)
-            needed = replace(needed, lookahead=max(needed.lookahead, encoder.lookahead))
+            lookahead = max(needed.lookahead, encoder.lookahead)
+            needed = replace(needed, lookahead=lookahead, dtype=encoder.dtype)
         if needed != encoder:
             raise ValueError(
                 "set_levels would change the observation space "
@@ -115,7 +121,7 @@ class Options:
     def as_keywords(self) -> dict[str, Any]:
         """Options that `parse` reads back as these."""
         playlist, encoder = self.playlist, self.encoder
-        sizes = ("view_radius", "lookahead", "flatten")
+        sizes = ("view_radius", "lookahead", "flatten", "dtype")
         return {
             "preset": getattr(playlist.source, "preset", None),
             "levels": playlist.fixed_levels,
@@ -202,10 +208,15 @@ def _encoder(values: Mapping[str, Any], playlist: Playlist, theme: Theme) -> Enc
     obs_type = check.choice("obs_type", values["obs_type"], observations.OBS_TYPES)
     radius = observations.checked_view("view_radius", values["view_radius"])
     flatten, lookahead = check.boolean("flatten", values["flatten"]), values["lookahead"]
+    dtype = observations.checked_dtype(values["dtype"])
     if obs_type == "local":
-        return LocalEncoder(3 if lookahead is None else lookahead, flatten, radius)
+        return LocalEncoder(3 if lookahead is None else lookahead, flatten, radius, dtype=dtype)
     if obs_type == "board":
-        return _board_encoder(playlist, lookahead, flatten)
+        return replace(_board_encoder(playlist, lookahead, flatten), dtype=dtype)
+    if dtype != "int8":
+        raise ValueError(
+            f'dtype="{dtype}" is for local and board planes, not obs_type="{obs_type}"'
+        )
     if obs_type == "state":
         return _state_encoder(playlist)
     return RgbEncoder(partial(draw_thumbnail, theme=theme))

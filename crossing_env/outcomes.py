@@ -87,4 +87,4 @@ def _observations(level: Level, states: NDArray[np.intp], options: Options) -> N
     envs, lanes = place_players(packed, places), np.repeat(packed.lanes, count, axis=0)
     cells = np.empty((count, int(np.prod(encoder.shape))), np.int8)
     observe(0, count, options.kernel_settings(), envs, lanes, packed.motions.array, cells)
-    return cells.reshape(count, *encoder.shape)
+    return cells.reshape(count, *encoder.shape).astype(encoder.dtype, copy=False)

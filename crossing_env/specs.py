@@ -34,6 +34,8 @@ def _plain(value: Any) -> Any:
         return value.to_text()
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, np.dtype | type):
+        return np.dtype(value).name
     if isinstance(value, Enum):
         return value.value
     if isinstance(value, np.generic | np.ndarray):

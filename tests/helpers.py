@@ -99,6 +99,8 @@ def env_options(draw):
         "max_steps": draw(st.sampled_from([None, 1, 3, 9])),
         "rewards": draw(st.sampled_from(["progress", "sparse", {"crash": -1.5, "step": -0.1}])),
     }
+    if options["obs_type"] != "state":
+        options["dtype"] = draw(st.sampled_from(["int8", "float32"]))
     if draw(st.booleans()):
         options |= {"view_radius": draw(st.integers(0, 9)), "lookahead": draw(st.integers(0, 9))}
     if draw(st.booleans()):

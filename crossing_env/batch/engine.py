@@ -61,7 +61,8 @@ class Engine:
         self._autoreset = autoreset
         threads = check.integer("num_threads", num_threads, 1, MAX_THREADS)
         rows = max(rows for rows, _ in options.playlist.source.shapes)
-        output_bytes = math.prod(options.encoder.space().shape or ()) + 64
+        space: Any = options.encoder.space()
+        output_bytes = math.prod(space.shape) * space.dtype.itemsize + 64
         # A caller still holds one step's outputs while the next are written.
         each = layout.ENV.itemsize + rows * layout.LANE.itemsize + 2 * output_bytes
         check_capacity(self.num_envs, each)
@@ -84,7 +85,8 @@ class Engine:
         self._settings["step_cap"] = self._step_cap
         planes = isinstance(encoder, LocalEncoder | BoardEncoder)
         self._cells = math.prod(encoder.space().shape or ()) if planes else 0
-        self._flat = planes and getattr(encoder, "flatten", False)
+        self._widened = getattr(encoder, "dtype", "int8") != "int8"
+        self._flat = planes and getattr(encoder, "flatten", False) and not self._widened
         source = playlist.source
         self._supply = (source.presets, source.patterns, pool.headers, pool.lanes)
         self._make_room(pool)
@@ -125,6 +127,10 @@ class Engine:
         if isinstance(self.options.encoder, RgbEncoder):
             report = self._run(_NO_ACTIONS)
             return report._replace(observations=self._painted(observations, finished))
+        if self._widened:
+            report = self._run(_NO_ACTIONS, np.empty((self.num_envs, self._cells), _INT8))
+            observations.reshape(self.num_envs, -1)[finished] = report.observations[finished]
+            return report._replace(observations=observations)
         cells = observations.reshape(self.num_envs, -1) if self._cells else None
         return self._shaped(self._run(_NO_ACTIONS, cells))
 
@@ -233,7 +239,8 @@ class Engine:
             pictures = np.empty((self.num_envs, *encoder.shape), np.uint8)
             everyone = np.ones(self.num_envs, np.bool_)
             return report._replace(observations=self._painted(pictures, everyone))
-        return report._replace(observations=report.observations.reshape(-1, *encoder.shape))
+        planes = report.observations.reshape(-1, *encoder.shape)
+        return report._replace(observations=planes.astype(encoder.dtype, copy=False))
 
     def _painted(self, pictures: NDArray[np.uint8], chosen: NDArray[np.bool_]) -> NDArray[np.uint8]:
         colors = painter_colors(self.motions, self.options.theme)

@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Collection
+from typing import Any
+
+import numpy as np
 
 from crossing_env import _validation as check
 from crossing_env.levels import Level
@@ -11,7 +14,7 @@ from crossing_env.observations.state import StateEncoder
 
 __all__ = ["BoardEncoder", "LocalEncoder", "RgbEncoder", "StateEncoder"]
 
-OBSERVATION_OPTIONS = ("obs_type", "view_radius", "lookahead", "flatten")
+OBSERVATION_OPTIONS = ("obs_type", "view_radius", "lookahead", "flatten", "dtype")
 OBS_TYPES = ("local", "board", "state", "rgb")
 MAX_VIEW = 31
 
@@ -34,6 +37,12 @@ def markov_lookahead(levels: Collection[Level] | None) -> int:
         return 4
     # Two cycles of 12 speeds or fewer that agree for 22 turns agree for ever.
     return min(math.lcm(*{len(lane.speeds) for level in levels for lane in level.lanes}), 22)
+
+
+def checked_dtype(value: Any) -> str:
+    """The name of a dtype that planes can have, given as a name or as NumPy's own."""
+    is_numpy = isinstance(value, np.dtype) or value is np.float32 or value is np.int8
+    return check.choice("dtype", np.dtype(value).name if is_numpy else value, ("int8", "float32"))
 
 
 def checked_view(name: str, value: object) -> int:

@@ -4,7 +4,7 @@ Each plane is built as the bits of one integer, a row of the board at a time, an
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from crossing_env.model import TurnResult
 class _Planes:
     lookahead: int
     flatten: bool
+    dtype: str = field(default="int8", kw_only=True)
 
     @property
     def planes_shape(self) -> tuple[int, int, int]:
@@ -31,13 +32,14 @@ class _Planes:
 
     def space(self) -> spaces.Space[Any]:
         """A Box when flat, else MultiBinary: the two that no checker takes for a faulty image."""
-        if self.flatten:
-            return spaces.Box(0, 1, self.shape, np.int8)
+        if self.flatten or self.dtype != "int8":
+            return spaces.Box(0, 1, self.shape, np.dtype(self.dtype).type)
         return spaces.MultiBinary(self.shape)
 
     def _unpacked(self, bits: int, count: int) -> NDArray[np.int8]:
         packed = np.frombuffer(bits.to_bytes(count // 8 + 1, "little"), np.uint8)
         cells = np.unpackbits(packed, count=count, bitorder="little").view(np.int8)
+        cells = cells if self.dtype == "int8" else cells.astype(self.dtype)
         return cells if self.flatten else cells.reshape(self.planes_shape)
 
     def _traffic(

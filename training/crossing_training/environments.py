@@ -90,6 +90,8 @@ def _plain(value: Any) -> Any:
         return value.to_text()
     if is_dataclass(value) and not isinstance(value, type):
         return {name: part for name, part in asdict(value).items() if part is not None}
+    if isinstance(value, np.dtype | type):
+        return np.dtype(value).name
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     raise ValueError(f"{value!r} cannot be written as JSON")

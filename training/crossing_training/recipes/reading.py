@@ -16,7 +16,7 @@ from crossing_training.recipes.recipe import HYPERPARAMETERS, RECIPE_KEYS, Recip
 
 _SHIPPED = Path(__file__).parent
 _NETWORK_KEYS = ("kind", "hidden", "channels", "layers")
-_SIZE_OPTIONS = ("view_radius", "lookahead", "flatten")
+_SIZE_OPTIONS = ("view_radius", "lookahead", "flatten", "dtype")
 
 # What word processors and web pages put in place of quotes, a minus and a space.
 _PLAIN = str.maketrans("\u201c\u201d\u2018\u2019\u2212\u2013\u00a0", "\"\"''-- ", "\ufeff\u200b")

@@ -1,0 +1,5 @@
+"""The environment ids. Importing this registers them all with Gymnasium."""
+
+from crossing_env.registration.ids import ENV_IDS, id_options, resolve_id, short_name
+
+__all__ = ["ENV_IDS", "id_options", "resolve_id", "short_name"]
