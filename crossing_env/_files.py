@@ -1,7 +1,9 @@
-"""Writing a file so that a crash or a full disk leaves the old one whole."""
+"""Writing a file so that a crash, a full disk or a second writer leaves a whole one."""
 
 import json
+import math
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,9 +21,9 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             yield stream
         return
     path = path.resolve()
-    partial = path.with_name(f".{path.name}{PARTIAL_SUFFIX}")
+    partial = path.with_name(f".{secrets.token_hex(8)}{PARTIAL_SUFFIX}")
     try:
-        with partial.open("w+b") as file:
+        with partial.open("x+b") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -38,25 +40,17 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, value: Any) -> None:
     """Replace a file with this value, as indented JSON."""
-    write_text(path, json.dumps(value, indent=2) + "\n")
+    write_text(path, json_text(value))
 
 
-def read_versioned_json(path: Path, newest_format: int, keys: tuple[str, ...]) -> dict[str, Any]:
-    """A JSON object with a `format` number and these keys. Raises ValueError with the cause."""
-    try:
-        value = json.loads(path.read_bytes())
-    except OSError as error:
-        raise ValueError(f"{path} cannot be read: {error.strerror}") from None
-    except ValueError as error:
-        raise ValueError(f"{path} is damaged: {error}") from None
-    if not isinstance(value, dict) or type(value.get("format")) is not int:
-        raise ValueError(f"{path} is damaged: it has no format number")
-    if value["format"] > newest_format:
-        raise ValueError(
-            f"{path} has format {value['format']}, and this version reads up to {newest_format}: "
-            "upgrade crossing-env"
-        )
-    for key in keys:
-        if key not in value:
-            raise ValueError(f"{path} is damaged: it has no {key!r}")
-    return value
+def json_text(value: Any) -> str:
+    """Indented JSON. It has no NaN or infinity, so those become null."""
+    return json.dumps(_finite(value), indent=2, allow_nan=False) + "\n"
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _finite(part) for name, part in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value

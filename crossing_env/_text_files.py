@@ -14,15 +14,21 @@ _MARKS = (
 )
 
 
-def read_text(path: Path) -> str:
-    """The file's text, with plain newlines. Raises a ValueError with the cause, less the path."""
+def read_bytes(path: Path, limit: int) -> bytes:
+    """The file's content. Raises a ValueError with the cause, less the path."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            data = file.read(limit + 1)
     except OSError as error:
         raise ValueError(f"cannot be read: {error.strerror}") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise ValueError("the file is larger than the limit of 1 MB")
+    if len(data) > limit:
+        raise ValueError(f"cannot be read: it is larger than the limit of {limit / 1e6:g} MB")
+    return data
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    """The file's text, with plain newlines. Raises a ValueError with the cause, less the path."""
+    data = read_bytes(path, limit)
     for encoding in _likely_encodings(data):
         try:
             text = data.decode(encoding)

@@ -5,18 +5,41 @@ import math
 import numbers
 import reprlib
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+Value = TypeVar("Value")
+
 LARGEST_INTEGER = 2**63 - 1
+MOST_NESTING = 16
+TOO_DEEP = f"it is nested deeper than the limit of {MOST_NESTING} levels"
+
+
+def unboxed(value: Any) -> Any:
+    """The Python number in a NumPy scalar or a 0-d array or tensor; anything else as it is."""
+    return value.item() if getattr(value, "ndim", None) == 0 else value
+
+
+def shallow(value: Value) -> Value:
+    """Lists and dicts, nested within the limit."""
+    layer: list[Any] = [value]
+    for _ in range(MOST_NESTING):
+        layer = [
+            part
+            for whole in layer
+            if isinstance(whole, dict | list)
+            for part in (whole.values() if isinstance(whole, dict) else whole)
+        ]
+    if any(isinstance(part, dict | list) for part in layer):
+        raise ValueError(TOO_DEEP)
+    return value
 
 
 def integer(name: str, value: Any, low: int | None = None, high: int | None = None) -> int:
     """A whole number within the bounds. Booleans and floats are refused."""
     if type(value) is not int:
-        if isinstance(value, np.ndarray) and value.ndim == 0:
-            value = value.item()
+        value = unboxed(value)
         if isinstance(value, bool) or not isinstance(value, numbers.Integral):
             raise ValueError(f"{name} must be a whole number, not {reprlib.repr(value)}")
         value = int(value)

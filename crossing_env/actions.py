@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crossing_env._validation import unboxed
 from crossing_env.model import DIRECTION_CHANGES
 
 DIRECTIONS = tuple(DIRECTION_CHANGES)
@@ -28,9 +29,9 @@ class Action(IntEnum):
 
 
 def checked_action(action: Any) -> int:
-    """The action as an int. Takes ints, NumPy integers and 0-d integer arrays."""
-    value = action[()] if isinstance(action, np.ndarray) and action.ndim == 0 else action
-    if isinstance(value, int | np.integer) and not isinstance(value, bool) and 0 <= value < 4:
+    """The action as an int. Takes ints, NumPy integers, and 0-d integer arrays and tensors."""
+    value = action if type(action) is int else unboxed(action)
+    if isinstance(value, int) and not isinstance(value, bool) and 0 <= value < 4:
         return int(value)
     raise ValueError(f"an action must be {ACTION_HELP}, not {reprlib.repr(action)}")
 

@@ -146,6 +146,21 @@ class Options:
         """The steps after which an episode on this level is truncated."""
         return self.max_steps or STEPS_PER_ROW * level.goal_row
 
+    @property
+    def longest_episode(self) -> int:
+        """The largest step limit of any level."""
+        return self.max_steps or STEPS_PER_ROW * (max(self.playlist.source.shapes)[0] - 1)
+
+    def warn_of_idle_time_limit(self, max_episode_steps: Any) -> None:
+        """Warn of a `max_episode_steps` that `max_steps` cuts short."""
+        # Just one more is the usual way to keep TimeLimit from ever firing.
+        if isinstance(max_episode_steps, int) and max_episode_steps > self.longest_episode + 1:
+            warnings.warn(
+                f"max_episode_steps={max_episode_steps} has no effect, since max_steps ends "
+                f"episodes after {self.longest_episode} steps: pass max_steps={max_episode_steps}",
+                stacklevel=4,
+            )
+
     def checked_number(self, number: Any) -> int:
         """A level number that `reset(options={"level": number})` can play."""
         checked = check.integer("the level number", number, 0, self.playlist.source.last_number)

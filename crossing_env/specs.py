@@ -6,15 +6,19 @@ from dataclasses import asdict, is_dataclass
 from enum import Enum
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from crossing_env._callers import callers_variables
 from crossing_env.levels import Level
+from crossing_env.options import Options
 
 
 class PlainSpec:
     """Turns the options in the spec that `gymnasium.make` assigns into JSON's own values."""
 
+    _setup: Options
     _spec: EnvSpec | None = None
 
     @property
@@ -26,6 +30,9 @@ class PlainSpec:
     def spec(self, spec: EnvSpec | None) -> None:
         if spec is not None:
             spec.kwargs = {name: _plain(value) for name, value in spec.kwargs.items()}
+            # `make` keeps this argument for its TimeLimit, and leaves it out of the spec.
+            for variables in callers_variables(gymnasium.make.__module__, "make"):
+                self._setup.warn_of_idle_time_limit(variables.get("max_episode_steps"))
         self._spec = spec
 
 

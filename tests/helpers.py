@@ -16,6 +16,10 @@ LEVELS = DATA / "levels"
 PRESETS = ("easy", "medium", "hard", "expert")
 CROSSING = (sys.executable, "-m", "crossing_training")
 HOPELESS = "ignore:some levels cannot be won"
+# Its traffic repeats every 69,300 turns, so it has over 5 million states.
+SLOW_TO_REPEAT = "\n".join(
+    ["." * 20, *(f"X{'.' * 19} {'0 ' * waits}+1" for waits in (4, 6, 8, 10)), "@" + "." * 19]
+)
 SMALL_RUN = {
     "view_radius": 3,
     "n_envs": 32,

@@ -1,6 +1,7 @@
 """Users' own functions and objects, as policies."""
 
 import copy
+import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -108,8 +109,20 @@ class PlannerPolicy(PrivilegedPolicy):
         return self._function(env)
 
 
+def takes_keyword(function: Callable[..., Any], name: str) -> bool:
+    """Whether a function can be called with this keyword."""
+    try:
+        parameters = inspect.signature(function).parameters
+    except ValueError:  # Compiled functions have no signature.
+        return True
+    return name in parameters or any(one.kind is one.VAR_KEYWORD for one in parameters.values())
+
+
 class ObjectPolicy(Policy):
-    """Anything with SB3's `predict`. Its own `seed` and `bind` are called, if it has them."""
+    """Anything with SB3's `predict`, or with d3rlpy's, which maps a batch to its actions.
+
+    Its own `seed` and `bind` are called, if it has them.
+    """
 
     memoryless = False
 
@@ -120,6 +133,7 @@ class ObjectPolicy(Policy):
         if hasattr(inner, "action_probabilities"):
             self.action_probabilities = inner.action_probabilities
         self._takes_masks = takes_masks(inner.predict)
+        self._takes_state = takes_keyword(inner.predict, "state")
 
     def seed(self, seed: int | None) -> None:
         """Restart its own randomness."""
@@ -128,6 +142,7 @@ class ObjectPolicy(Policy):
 
     def bind(self, env: Any) -> None:
         """Tell it the environment or batch that it will play."""
+        super().bind(env)
         if hasattr(self._inner, "bind"):
             self._inner.bind(env)
 
@@ -141,6 +156,13 @@ class ObjectPolicy(Policy):
     ) -> tuple[Actions, Any]:
         """What the object predicts. It gets the masks if it takes them."""
         masks = {"action_masks": action_masks} if self._takes_masks else {}
+        if not self._takes_state:
+            observations, single = self._as_batch(observation)
+            if takes_keyword(self._inner.predict, "deterministic"):
+                masks["deterministic"] = deterministic
+            answer = self._inner.predict(observations, **masks)
+            actions = np.asarray(answer[0] if isinstance(answer, tuple) else answer)
+            return (actions.reshape(()) if single else actions), None
         result = self._inner.predict(
             observation,
             state=state,

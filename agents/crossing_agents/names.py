@@ -8,6 +8,7 @@ import re
 import sys
 import warnings
 import zipfile
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from types import ModuleType
@@ -15,12 +16,14 @@ from typing import Any
 
 from crossing_agents.adapters import FAULTS, as_policy
 from crossing_agents.blind import BlindPolicy
+from crossing_agents.blueprints import MOST_CHECKPOINT_BYTES
 from crossing_agents.lookahead import LookaheadPolicy
 from crossing_agents.policy import Policy
 from crossing_agents.saved import DESCRIPTION_FILE, load_saved
 from crossing_agents.scripted import ForwardPolicy, OraclePolicy, RandomPolicy
 from crossing_env import _validation as check
 from crossing_env._extras import require_extra
+from crossing_env._readers import check_archive
 from crossing_env.registration import short_name
 
 PRETRAINED_FOLDER = Path(__file__).parent / "pretrained"
@@ -85,6 +88,8 @@ def _unpickled(path: Path, allowed: bool) -> Policy:
             f"{path} is a bare SB3 zip, and loading one can run any code in it. Give its run "
             "folder instead, or pass --allow-pickle (allow_pickle=True) if you trust it"
         )
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        check_archive(archive, MOST_CHECKPOINT_BYTES, ignoring="crossing/replay.npz")
     require_extra("train", "an SB3 model")
     from stable_baselines3.common.save_util import load_from_zip_file
 
@@ -110,13 +115,16 @@ def imported(name: str) -> Any:
     path = Path(source).expanduser().resolve()
     if is_file and not path.is_file():
         raise ValueError(f"there is no file {source}")
-    for folder in (Path.cwd(), *([path.parent] if is_file else [])):
-        if str(folder) not in sys.path:
-            sys.path.insert(0, str(folder))
+    folders = dict.fromkeys(map(str, [path.parent, Path.cwd()] if is_file else [Path.cwd()]))
+    added = [folder for folder in folders if folder not in sys.path]
+    sys.path[:0] = added
     try:
         module = _run_file(path) if is_file else importlib.import_module(source)
     except FAULTS as error:
         raise ValueError(f"cannot import {source}: {type(error).__name__}: {error}") from error
+    finally:
+        # Last from here on, or a user's statistics.py would replace the one that we load later.
+        sys.path[:] = [folder for folder in sys.path if folder not in added] + added
     try:
         return reduce(getattr, attribute.split("."), module)
     except AttributeError:

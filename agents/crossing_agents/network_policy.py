@@ -1,5 +1,6 @@
 """An SB3 model or network as a policy, with its action probabilities and its critic."""
 
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -10,7 +11,14 @@ from numpy.typing import NDArray
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import BasePolicy
 
-from crossing_agents.policy import Actions, Policy, observation_part, options_of, takes_masks
+from crossing_agents.policy import (
+    DIVERGED,
+    Actions,
+    Policy,
+    observation_part,
+    options_of,
+    takes_masks,
+)
 from crossing_agents.tabular import check_same_level
 from crossing_env.options import Options
 
@@ -18,6 +26,21 @@ from crossing_env.options import Options
 def is_sb3(value: Any) -> bool:
     """Whether this is an SB3 model or one of its policy networks."""
     return isinstance(value, BaseAlgorithm | BasePolicy)
+
+
+def is_finite(network: Any) -> bool:
+    """Whether every weight is a finite number."""
+    return all(bool(weights.isfinite().all()) for weights in network.parameters())
+
+
+def warn_if_rounded(normaliser: Any) -> None:
+    """Warn of a `VecNormalize` whose space makes SB3 cut its output to whole numbers."""
+    if normaliser.norm_obs and normaliser.observation_space.dtype == np.int8:
+        warnings.warn(
+            "VecNormalize keeps this int8 space, so SB3 cuts the normalised observations to whole "
+            'numbers and learns badly: make the environment with dtype="float32"',
+            stacklevel=3,
+        )
 
 
 class NetworkPolicy(Policy):
@@ -44,7 +67,8 @@ class NetworkPolicy(Policy):
         if observation_options is None:
             observation_options = getattr(model, "observation_options", None)
         known: dict[str, Any] = {}
-        with suppress(AttributeError):  # A loaded model has no environment.
+        # A loaded model has no environment, and a closed SubprocVecEnv no longer answers.
+        with suppress(AttributeError, EOFError, OSError):
             known = options_of(model.env)
         self.observation_options = observation_options or observation_part(known)
         self.trained_on: Mapping[str, Any] = {
@@ -55,10 +79,14 @@ class NetworkPolicy(Policy):
         normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
         self.needs_wrapper = bool(normaliser and normaliser.norm_obs)
         """Whether it is known to have learned from normalised observations."""
+        if normaliser:
+            warn_if_rounded(normaliser)
         super().__init__()
 
     def bind(self, env: Any) -> None:
-        """Refuse another level if it sees state numbers, which mean nothing there."""
+        """Refuse to play if it diverged, or on another level if it sees state numbers."""
+        if not is_finite(self.network):
+            raise ValueError(DIVERGED)
         if self.observation_options.get("obs_type") == "state" and self.trained_on.get("options"):
             own = {**self.trained_on["options"], **self.observation_options}
             check_same_level(env, Options.parse(own, warn=False).playlist.only_level)
@@ -78,10 +106,21 @@ class NetworkPolicy(Policy):
         """The network's actions, as in SB3. A Q-network is always greedy."""
         self._check_shape(np.shape(observation))
         masks = {"action_masks": action_masks} if self._takes_masks else {}
-        # Sampling draws on this policy's own seed, and leaves torch's generator as it was.
-        with torch.random.fork_rng(devices=[], enabled=not deterministic):
+        if self._is_q_network:
+            # Not SB3's own argmax, which takes NaN for a value like any other.
+            tensor, batched = self.network.obs_to_tensor(observation)
+            actions = self._q_values(tensor).argmax(axis=1)
+            return (actions if batched else actions.reshape(())), state
+        # Sampling draws on this policy's own seed, and leaves torch's generators as they were.
+        gpus = [self.network.device] if self.network.device.type == "cuda" else []
+        with torch.random.fork_rng(devices=gpus, enabled=not deterministic):
             if not deterministic:
-                torch.default_generator.manual_seed(int(self.rng.integers(2**63)))
+                seed = int(self.rng.integers(2**63))
+                for generator in (
+                    torch.default_generator,
+                    *(torch.cuda.default_generators[gpu.index] for gpu in gpus),
+                ):
+                    generator.manual_seed(seed)
             actions, state = self.network.predict(
                 observation, state, episode_start, deterministic, **masks
             )
@@ -103,15 +142,26 @@ class NetworkPolicy(Policy):
 
     def values(self, observations: NDArray[Any]) -> NDArray[np.float64]:
         """The critic's value of each observation; for a Q-network, its best action's."""
+        if self._is_q_network:
+            return np.asarray(self._q_values(self._tensor(observations)).max(axis=1))
+        with torch.no_grad():
+            values = self.network.predict_values(self._tensor(observations))
+        return np.array(values.cpu().numpy(), np.float64).ravel()
+
+    @property
+    def _is_q_network(self) -> bool:
+        return hasattr(self.network, "q_net") or hasattr(self.network, "quantile_net")
+
+    def _q_values(self, tensor: Any) -> NDArray[np.float64]:
+        self.network.set_training_mode(False)
         with torch.no_grad():
             if hasattr(self.network, "q_net"):
-                values = self.network.q_net(self._tensor(observations)).max(dim=1).values
-            elif hasattr(self.network, "quantile_net"):
-                quantiles = self.network.quantile_net(self._tensor(observations))
-                values = quantiles.mean(dim=1).max(dim=1).values
+                values = self.network.q_net(tensor)
             else:
-                values = self.network.predict_values(self._tensor(observations))
-        return np.array(values.cpu().numpy(), np.float64).ravel()
+                values = self.network.quantile_net(tensor).mean(dim=1)
+        if not values.isfinite().all():
+            raise ValueError(DIVERGED)
+        return np.array(values.cpu().numpy(), np.float64)
 
     def _tensor(self, observations: NDArray[Any]) -> Any:
         self.network.set_training_mode(False)

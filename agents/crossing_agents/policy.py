@@ -12,6 +12,8 @@ from crossing_env.observations import OBSERVATION_OPTIONS
 
 Actions = NDArray[np.int64]
 
+DIVERGED = "its weights or outputs are not all finite numbers: its training diverged"
+
 
 class Policy:
     """The base of every policy here. A subclass writes `act`, for a batch of observations."""

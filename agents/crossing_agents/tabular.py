@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from crossing_agents.policy import Actions, Policy, options_of
+from crossing_agents.policy import DIVERGED, Actions, Policy, options_of
 from crossing_env import Level
 from crossing_env import _validation as check
 from crossing_env.observations.state import state_count
@@ -24,6 +24,9 @@ class TabularPolicy(Policy):
         self.observation_options = {"obs_type": "state"}
         if self.q.shape != (state_count(level), 4):
             raise ValueError(f"q must have shape ({state_count(level)}, 4), not {self.q.shape}")
+
+        if np.isnan(self.q).any():
+            raise ValueError(f"q holds NaN, so {DIVERGED}")
 
     def bind(self, env: Any) -> None:
         """Refuse an environment that does not play this policy's level."""

@@ -1,6 +1,7 @@
 """The arrays of a batch, and the checked calls into the kernel that advances them."""
 
 import math
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -10,13 +11,13 @@ from numpy.typing import NDArray
 from crossing_env import _validation as check
 from crossing_env.actions import checked_actions
 from crossing_env.batch.capacity import check_capacity
-from crossing_env.batch.resets import requested_numbers, seed_keys
+from crossing_env.batch.resets import requested_numbers, seed_keys, without_placeholders
 from crossing_env.batch.states import read_state, write_state
-from crossing_env.batch.threads import Threads
+from crossing_env.batch.threads import Threads, locked
 from crossing_env.kernels import batch as kernels
 from crossing_env.kernels import layout
 from crossing_env.kernels.compiler import without_dispatch
-from crossing_env.kernels.packing import PackedLevels, pack_levels
+from crossing_env.kernels.packing import OwnArrays, PackedLevels, pack_levels
 from crossing_env.kernels.painter import paint
 from crossing_env.observations import BoardEncoder, LocalEncoder, RgbEncoder, StateEncoder
 from crossing_env.options import Options
@@ -39,8 +40,11 @@ class Report(NamedTuple):
     action_masks: NDArray[np.int8]
 
 
-class Engine:
-    """Many environments as arrays. With `autoreset`, a step after an ending is a reset."""
+class Engine(OwnArrays):
+    """Many environments as arrays. With `autoreset`, a step after an ending is a reset.
+
+    Kernels run without the GIL and check nothing, so whoever hands them the arrays holds `lock`.
+    """
 
     def __init__(
         self,
@@ -58,7 +62,9 @@ class Engine:
             self._step_cap = check.integer(
                 "max_episode_steps", max_episode_steps, 1, self._step_cap
             )
-        self._autoreset = autoreset
+            options.warn_of_idle_time_limit(self._step_cap)
+        self._autoreset, self.lock = autoreset, threading.RLock()
+        self._long_seeds: dict[int, int] = {}
         threads = check.integer("num_threads", num_threads, 1, MAX_THREADS)
         rows = max(rows for rows, _ in options.playlist.source.shapes)
         space: Any = options.encoder.space()
@@ -73,6 +79,15 @@ class Engine:
         self.begun = False
         self.use(options)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"_long_seeds": {}, "_widened": False, **state})
+        self._supply = tuple(map(np.array, state["_supply"]))
+        self.lock = threading.RLock()
+
+    @locked
     def use(self, options: Options) -> None:
         """Play by these options from each environment's next episode."""
         playlist, encoder = options.playlist, options.encoder
@@ -99,6 +114,12 @@ class Engine:
         if not self.begun:
             raise NoEpisodeError
 
+    def seeds(self) -> list[int]:
+        """The seed that would start each environment's sequence of levels again."""
+        self.require_episodes()
+        return [self._long_seeds.get(key, key % 2**64) for key in self.envs["key"].tolist()]
+
+    @locked
     def reset(
         self,
         seeds: Any = None,
@@ -106,12 +127,13 @@ class Engine:
         chosen: NDArray[np.bool_] | None = None,
     ) -> Report:
         """Begin episodes, in all environments or the chosen ones. None keeps a seed, or draws."""
-        seeded, keys = seed_keys(seeds, self.num_envs)
-        requested = requested_numbers(numbers, self.num_envs, self.options)
         if chosen is None:
             chosen = np.ones(self.num_envs, np.bool_)
         elif not chosen.all():
             self.require_episodes()
+            seeds, numbers = (without_placeholders(one, chosen) for one in (seeds, numbers))
+        seeded, keys = seed_keys(seeds, self.num_envs, self._long_seeds)
+        requested = requested_numbers(numbers, self.num_envs, self.options)
         self._key_at_first()
         envs, keyed, places = self.envs, np.flatnonzero(seeded & chosen), np.flatnonzero(chosen)
         envs["key"][keyed] = keys[keyed]
@@ -121,6 +143,7 @@ class Engine:
         self.begun = True
         return self.report()
 
+    @locked
     def restart(self, finished: NDArray[np.bool_], observations: NDArray[Any]) -> Report:
         """Begin the next episode in these environments, and update the last step's observations."""
         self.envs["due"] = finished
@@ -134,6 +157,7 @@ class Engine:
         cells = observations.reshape(self.num_envs, -1) if self._cells else None
         return self._shaped(self._run(_NO_ACTIONS, cells))
 
+    @locked
     def report(self) -> Report:
         """Begin the episodes that are due, and describe every environment."""
         return self._shaped(self._run(_NO_ACTIONS))
@@ -155,19 +179,22 @@ class Engine:
                 f"the episode of environment {np.flatnonzero(statuses)[0]} is over: "
                 "reset it before the next step()"
             )
-        report = self._run(actions)
-        return report if self._flat else self._shaped(report)
+        with self.lock:
+            report = self._run(actions)
+            return report if self._flat else self._shaped(report)
 
     def levels(self) -> PackedLevels:
         """The level in play in each environment, as a view of the batch's own arrays."""
         self.require_episodes()
         return PackedLevels(self.envs["header"], self.lanes, self.motions)
 
+    @locked
     def states(self, indices: Sequence[int], include_rng: bool = False) -> list[State]:
         """The states of these environments."""
         levels = self.levels()
         return [read_state(self.envs[at], levels.level(at), include_rng) for at in indices]
 
+    @locked
     def restore(self, indices: Sequence[int], states: Sequence[State]) -> Report:
         """Put these environments in these states, and describe every environment."""
         if len(set(indices)) < self.num_envs:

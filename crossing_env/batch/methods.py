@@ -1,6 +1,7 @@
 """The single environment's methods with a row for each environment, shared by both batches."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,8 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
     @property
     def level(self) -> tuple[Level, ...]:
         """The level in play in each environment."""
-        return tuple(map(self._engine.levels().level, range(self._engine.num_envs)))
+        with self._engine.lock:
+            return tuple(map(self._engine.levels().level, range(self._engine.num_envs)))
 
     @property
     def game(self) -> tuple[Game, ...]:
@@ -79,7 +81,8 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
 
     def steps_to_goal(self) -> NDArray[np.int64]:
         """The counts of `CrossingEnv.steps_to_goal`, with shape (n, 4)."""
-        return moves.steps_to_goal(self._engine.envs, self._engine.levels())
+        with self._engine.lock:
+            return moves.steps_to_goal(self._engine.envs, self._engine.levels())
 
     def q_values(self, gamma: float = 1.0) -> NDArray[np.float64]:
         """Each move's exact value, as `CrossingEnv.q_values` defines it, with shape (n, 4)."""
@@ -99,9 +102,10 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
 
     def set_levels(self, **changes: Any) -> None:
         """Change the levels from each environment's next episode, as `CrossingEnv` does."""
-        options: Options = self._setup.with_levels(changes)
-        self._engine.use(options)
-        self._setup = options
+        with self._engine.lock:
+            options: Options = self._setup.with_levels(changes)
+            self._engine.use(options)
+            self._setup = options
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         """Refused: there are no single environments to set it on."""
@@ -111,8 +115,9 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
 
     def _values(self, purpose: str, rewards: Rewards, gamma: float) -> NDArray[np.float64]:
         engine, tables = self._engine, self._tables_in_play[purpose]
-        places: Any = engine.envs[["turn", "row", "column"]].tolist()
-        found = tables.q_tables(engine.levels(), rewards, self._setup.slip, gamma)
+        with engine.lock:
+            places: Any = engine.envs[["turn", "row", "column"]].tolist()
+            found = tables.q_tables(engine.levels(), rewards, self._setup.slip, gamma)
         return np.array(list(map(moves.values_at, found, places)))
 
     def _frames(self) -> list[Any]:
@@ -128,6 +133,11 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
 
     def _attribute_of(self, name: str, indices: Sequence[int]) -> list[Any]:
         """An attribute as each of these environments would have it, were it a single one."""
+        if name in (*_ROW_METHODS, "render", "set_state"):
+            return [partial(self._call_on_one, name, index) for index in indices]
+        if name == "np_random_seed":
+            seeds = self._seeds_in_use()
+            return [seeds[index] for index in indices]
         value = getattr(self, name)
         if name in _ROW_ATTRIBUTES:
             rows = value.tolist() if isinstance(value, np.ndarray) else value
@@ -135,6 +145,12 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
         if name in ("observation_space", "action_space"):
             value = getattr(self, f"single_{name}", value)
         return [value] * len(indices)
+
+    def _seeds_in_use(self) -> Sequence[int]:
+        return self._engine.seeds()
+
+    def _call_on_one(self, name: str, index: int, /, *args: Any, **kwargs: Any) -> Any:
+        return self._call_on(name, [index], *args, **kwargs)[0]
 
     def _call_on(
         self, name: str, indices: Sequence[int], /, *args: Any, **kwargs: Any

@@ -11,8 +11,18 @@ from crossing_env.options import Options
 from crossing_env.state import seed_key
 
 
-def seed_keys(seeds: Any, count: int) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
-    """Which environments are given a seed, and their keys."""
+def without_placeholders(values: Any, chosen: NDArray[np.bool_]) -> Any:
+    """A list of seeds or levels, with a chosen entry in place of each that is not chosen."""
+    if not hasattr(values, "__len__") or np.ndim(values) != 1 or len(values) != len(chosen):
+        return values
+    places = np.where(chosen, np.arange(len(chosen)), chosen.argmax())
+    return values[places] if isinstance(values, np.ndarray) else [values[at] for at in places]
+
+
+def seed_keys(
+    seeds: Any, count: int, long_seeds: dict[int, int]
+) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
+    """Which environments are given a seed, and their keys. Notes the seeds that were hashed."""
     if seeds is None:
         return np.zeros(count, np.bool_), np.zeros(count, np.int64)
     if np.ndim(seeds) == 0:
@@ -26,12 +36,9 @@ def seed_keys(seeds: Any, count: int) -> tuple[NDArray[np.bool_], NDArray[np.int
     if isinstance(seeds, np.ndarray) and seeds.ndim == 1 and seeds.dtype.kind in "iu":
         check.integer("seed", seeds.min(), 0)
         return np.ones(count, np.bool_), seeds.astype(np.uint64).view(np.int64)
-    return (
-        np.array([seed is not None for seed in seeds]),
-        np.array(
-            [0 if seed is None else seed_key(check.integer("seed", seed, 0)) for seed in seeds]
-        ),
-    )
+    whole = [0 if seed is None else check.integer("seed", seed, 0) for seed in seeds]
+    long_seeds.update({seed_key(seed): seed for seed in whole if seed >> 64})
+    return np.array([seed is not None for seed in seeds]), np.array(list(map(seed_key, whole)))
 
 
 def requested_numbers(numbers: Any, count: int, options: Options) -> NDArray[np.int64]:

@@ -9,8 +9,11 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable
+from functools import wraps
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, TypeVar, cast
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 _Piece = tuple[int, int]
 _Job = tuple[Callable[..., int], tuple[Any, ...], "SimpleQueue[int | BaseException]"]
@@ -20,6 +23,17 @@ _SMALLEST_SHARE = 256
 # Each piece is one more call, for which the threads must take turns at the GIL.
 _SMALLEST_PIECE = 512
 _MOST_PIECES = 5
+
+
+def locked(method: Method) -> Method:
+    """Have a method hold its object's `lock`."""
+
+    @wraps(method)
+    def holding(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        with self.lock:
+            return method(self, *arguments, **keywords)
+
+    return cast(Method, holding)
 
 
 class Threads:

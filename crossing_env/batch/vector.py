@@ -1,6 +1,7 @@
 """The compiled batch as a Gymnasium `VectorEnv`."""
 
 import secrets
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -120,6 +121,12 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
         """Close the window and end the threads, if there are any."""
         if hasattr(self, "_renderer"):  # Gymnasium also closes a batch whose options were refused.
             self._release()
+
+    def _seeds_in_use(self) -> Sequence[int]:
+        if self._engine.begun:
+            return super()._seeds_in_use()
+        first = self.np_random_seed or 0
+        return range(first, first + self.num_envs)  # As the first reset will deal them.
 
     def _restart(self, report: Report, finished: NDArray[np.bool_]) -> tuple[Any, Info]:
         last = report.observations[finished]

@@ -19,7 +19,7 @@ from crossing_env.rewards import STEPS_PER_ROW, RewardsLike, parse_rewards
 Transitions = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
 
 _MOST_DENSE_STATES = 8192
-_MOST_STATE_STEPS = 10**10
+MOST_STATE_STEPS = 10**10
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,13 @@ class Outcome:
     crash: float
     timeout: float
     expected_return: float
+
+
+def check_exact_within(level: Level, max_steps: int) -> int:
+    """The step limit, if an exact answer within it is not too much work on this level."""
+    count = state_count(level)
+    name = f"max_steps for an exact answer over {count:,} states"
+    return check.integer(name, max_steps, 1, MOST_STATE_STEPS // count)
 
 
 class LevelTable:
@@ -189,5 +196,4 @@ class LevelTable:
 
     def _step_limit(self, max_steps: int | None) -> int:
         steps = STEPS_PER_ROW * self.level.goal_row if max_steps is None else max_steps
-        name = f"max_steps for an exact answer over {self.nS:,} states"
-        return check.integer(name, steps, 1, _MOST_STATE_STEPS // self.nS)
+        return check_exact_within(self.level, steps)

@@ -40,7 +40,9 @@ def optimal_q(
     # Under any other setting every policy has a finite value, which is what solving needs.
     can_solve = not endless and shape[1] * shape[2] <= _MOST_CELLS_TO_SOLVE
     sweeps = _QUICK_SWEEPS if can_solve else _MOST_BACKUPS // len(statuses)
-    if not sweep_values(statuses, next_states, rewards, values, gamma, slip, sweeps):
+    # Tolerances go by each state's own size, or a huge reward out of reach would blur the rest.
+    unit = float(np.abs(rewards).min(initial=1.0, where=rewards != 0))
+    if not sweep_values(statuses, next_states, rewards, values, gamma, slip, unit, sweeps):
         if not can_solve:
             raise ValueError("values settle too slowly on a level this large: use a lower gamma")
         values = _iterate_policies(shape, statuses, next_states, rewards, values, gamma, slip)
@@ -83,7 +85,8 @@ def _iterate_policies(
         except np.linalg.LinAlgError:
             break
         q = backed_up(next_states, rewards, values, gamma, slip)
-        better = q.max(axis=1) > q[every, policy] + 1e-13 * np.abs(values).max()
+        sizes = (np.abs(rewards) + np.abs(values)[next_states]).max(axis=1)
+        better = q.max(axis=1) > q[every, policy] + 1e-13 * sizes
         if not better.any():
             return values
         policy = np.where(better, q.argmax(axis=1), policy)

@@ -9,7 +9,7 @@ import numpy as np
 from crossing_env import _validation as check
 from crossing_env.generation.presets import SPLITS, Preset, PresetLike, resolve_preset
 from crossing_env.kernels import generator, layout
-from crossing_env.kernels.packing import MotionTable, PackedLevels, pack_levels
+from crossing_env.kernels.packing import MotionTable, OwnArrays, PackedLevels, pack_levels
 from crossing_env.levels import Level
 
 # A preset must give this many levels from this many candidates. At that rate the chance that any
@@ -93,7 +93,7 @@ def generated_levels(preset: Preset, split: str) -> GeneratedLevels:
     return GeneratedLevels(preset, split)
 
 
-class FixedLevels:
+class FixedLevels(OwnArrays):
     """A list of levels, numbered by position and the same in every split."""
 
     def __init__(self, levels: tuple[Level, ...]) -> None:

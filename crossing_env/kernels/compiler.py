@@ -2,12 +2,16 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
+from llvmlite.binding import get_host_cpu_name
+from numba.core.caching import FunctionCache
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -20,24 +24,45 @@ if numba.config.DISABLE_JIT:
     raise ImportError("crossing-env's kernels only run compiled: unset NUMBA_DISABLE_JIT")
 
 
-def _digest_of_sources() -> str:
-    digest = hashlib.sha256()
+def _cache_key() -> str:
+    # numba numbers the files of unlike processors alike, so two that start at once mix them up.
+    chosen = (numba.config.CPU_NAME, numba.config.CPU_FEATURES)
+    processor = (*chosen, get_host_cpu_name(), get_host_cpu_features(), numba.__version__)
+    digest = hashlib.sha256(repr(processor).encode())
     for path in sorted(Path(__file__).parent.glob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:12]
 
 
-_DIGEST = _digest_of_sources()
+_DIGEST = _cache_key()
+
+
+class _ForgivingCache(FunctionCache):
+    """A file that cannot be read or written is a miss, and costs only the time to compile."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            loaded = super().load_overload(signature, context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()  # An empty index, so that the next save mends the cache.
+            return None
+        # Processes that compile for other types at once can overwrite each other's file.
+        return loaded if loaded and loaded.signature.args == tuple(signature) else None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached where possible."""
     # numba names its cache after __qualname__, and does not see changes to callees in other files.
     function.__qualname__ += f"_{_DIGEST}"
-    try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-    except RuntimeError:  # No cache folder is writable.
-        return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # No cache folder is writable.
+        dispatcher._cache = _ForgivingCache(function)
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:

@@ -19,7 +19,18 @@ Motion = tuple[int, tuple[int, ...]]
 """A width and a cycle of signed speeds."""
 
 
-class MotionTable:
+class OwnArrays:
+    """Copies its arrays when it is unpickled.
+
+    joblib, Dask and Ray hand over read-only arrays, which would crash a kernel's raw entry point.
+    """
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            vars(self)[name] = np.array(value) if isinstance(value, np.ndarray) else value
+
+
+class MotionTable(OwnArrays):
     """The motions that some lanes use, numbered in the order given after NO_LANE. Never changed."""
 
     def __init__(self, motions: Iterable[Motion]) -> None:
@@ -53,7 +64,7 @@ def _motion_record(width: int, speeds: tuple[int, ...]) -> bytes:
 
 
 @dataclass(frozen=True)
-class PackedLevels:
+class PackedLevels(OwnArrays):
     """Levels as arrays: `headers[i]`, and `lanes[i, row]` numbered by `motions`."""
 
     headers: Records

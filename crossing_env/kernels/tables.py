@@ -73,20 +73,22 @@ def sweep_values(
     values: Floats,
     gamma: float,
     slip: float,
+    unit: float,
     most_sweeps: int,
 ) -> bool:
-    """Value iteration in place. Returns whether it settled, to within rounding.
+    """Value iteration in place. Returns whether each value settled, to within its own rounding.
 
-    Going backward through time carries each value round a whole period in one sweep.
+    A value near 0 is held to the rounding of `unit`. Going backward through time carries each value
+    round a whole period in one sweep.
     """
     for _ in range(most_sweeps):
-        change = largest = 0.0
+        settled = True
         for state in range(len(values) - 1, -1, -1):
             if statuses[state] == RUNNING:
                 value = _best_value(next_states, rewards, values, state, gamma, slip)
-                change, largest = max(change, abs(value - values[state])), max(largest, abs(value))
+                settled &= abs(value - values[state]) <= 1e-14 * max(abs(value), unit)
                 values[state] = value
-        if change <= 1e-14 * largest:
+        if settled:
             return True
     return False
 

@@ -2,15 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from crossing_env._text_files import read_text
 from crossing_env.levels.level import Level
 from crossing_env.levels.text import LevelError, parse_level
 
 LevelLike = Level | str | os.PathLike[str]
-LevelsLike = LevelLike | Iterable[LevelLike]
+LevelsLike = LevelLike | Iterable[LevelLike | Sequence[str]]
+
+_ROW = re.compile(r"\s*[.xX@][.xX@ ]+(\s*$|\s*[-+#]|(?<= )[0-9rs])")
 
 
 def read_level(path: str | os.PathLike[str]) -> Level:
@@ -23,30 +26,51 @@ def read_level(path: str | os.PathLike[str]) -> Level:
 
 
 def load_levels(levels: LevelsLike) -> tuple[Level, ...]:
-    """The levels in a Level, a level's text, a file, a folder, or a list of any of those.
+    """The levels in a Level, a level's text or list of rows, a file, a folder, or a list of those.
 
     A folder gives its `.txt` files in natural order, so `2.txt` comes before `10.txt`.
     """
+    return tuple(
+        read_level(source) if isinstance(source, str | os.PathLike) else source
+        for source in level_sources(levels)
+    )
+
+
+def level_sources(levels: LevelsLike) -> list[LevelLike]:
+    """For each level that `load_levels` gives, its file if it has one, and else the level."""
     if isinstance(levels, Level | str | bytes | os.PathLike) or not isinstance(levels, Iterable):
         levels = [levels]
     elif isinstance(levels, set | frozenset):
         raise ValueError("levels must be a list: a set has no order to number them by")
-    loaded = tuple(level for item in levels for level in _load_item(item))
-    if not loaded:
+    items = list(levels)
+    found = [one for item in ([items] if _are_rows(items) else items) for one in _sources_in(item)]
+    if not found:
         raise ValueError("levels is empty: give at least one level")
-    return loaded
+    return found
 
 
-def _load_item(item: object) -> list[Level]:
+def _are_rows(items: object) -> bool:
+    """Whether these are one level's rows, as FrozenLake's maps are typed, and not files' names."""
+    if not isinstance(items, list | tuple) or len(items) < 2:
+        return False
+    if not all(isinstance(item, str) and len(item.strip().splitlines()) < 2 for item in items):
+        return False
+    rows = [item for item in items if _ROW.match(item)]
+    return any("@" in row for row in rows) or (bool(rows) and not any(map(os.path.exists, items)))
+
+
+def _sources_in(item: Any) -> list[LevelLike]:
     if isinstance(item, Level):
         return [item]
+    if _are_rows(item):
+        return [parse_level("\n".join(row.rstrip() for row in item))]
     if isinstance(item, str) and ("\n" in item or "\r" in item):
         return [parse_level(item)]
     if not isinstance(item, str | os.PathLike) or item == "":
         raise ValueError(f"levels must be Levels, level texts, files or folders, not {item!r}")
     folder = os.path.expanduser(item)  # noqa: PTH111
     if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises on an overlong name
-        return [read_level(item)]
+        return [item]
     files = [
         path
         for path in Path(folder).iterdir()
@@ -54,7 +78,7 @@ def _load_item(item: object) -> list[Level]:
     ]
     if not files:
         raise LevelError(f"{os.fspath(item)}: the folder holds no .txt level files")
-    return [read_level(path) for path in sorted(files, key=_natural_order)]
+    return [*sorted(files, key=_natural_order)]
 
 
 def _natural_order(path: Path) -> tuple[list[str], str]:

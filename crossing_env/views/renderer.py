@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+import warnings
 from collections.abc import Collection, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -37,6 +38,12 @@ class Renderer:
 
     def render(self, scenes: Sequence[Scene]) -> list[Any]:
         """A frame for each scene."""
+        if self._mode is None:
+            warnings.warn(
+                'there is nothing to render: make the environment with render_mode="rgb_array", '
+                '"ansi" or "human"',
+                stacklevel=3,
+            )
         if self._mode is None or self._dismissed:
             return [None] * len(scenes)
         if self._mode == "ansi":

@@ -3,7 +3,7 @@
 import os
 import sys
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TextIO
 
 from rich.color import Color, ColorSystem
@@ -30,12 +30,19 @@ class TextStyle:
         """The style for a stream, standard output by default. NO_COLOR turns colour off."""
         stream = stream or sys.stdout
         wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        if sys.platform == "win32":
+            _enable_escapes()
         try:
             "".join(_UNICODE.values()).encode(getattr(stream, "encoding", None) or "ascii")
             unicode = True
         except (LookupError, UnicodeEncodeError):
             unicode = False
         return cls(wanted and (not terminal_only or bool(stream and stream.isatty())), unicode)
+
+
+@cache
+def _enable_escapes() -> None:
+    os.system("")  # Windows' old console prints escapes raw until its shell has run once.
 
 
 def scene_lines(scene: Scene, theme: Theme, style: TextStyle) -> list[str]:

@@ -2,13 +2,13 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 from crossing_env import _validation as check
+from crossing_env._readers import parse_toml
 from crossing_env._text_files import read_text
 
 Color = tuple[int, int, int]
@@ -50,7 +50,7 @@ ThemeLike = str | os.PathLike[str] | Mapping[str, Any] | Theme
 
 THEMES: Mapping[str, Theme] = {
     name: Theme(**colors)
-    for name, colors in tomllib.loads(read_text(Path(__file__).with_name("themes.toml"))).items()
+    for name, colors in parse_toml(read_text(Path(__file__).with_name("themes.toml"))).items()
 }
 """The themes that come with the package."""
 
@@ -64,7 +64,7 @@ def resolve_theme(value: ThemeLike) -> Theme:
         return replace(THEMES["color"], **value)
     if isinstance(value, os.PathLike) or str(value).lower().endswith(".toml"):
         try:
-            return resolve_theme(tomllib.loads(read_text(Path(value).expanduser())))
+            return resolve_theme(parse_toml(read_text(Path(value).expanduser())))
         except ValueError as error:
             raise ValueError(f"{os.fspath(value)}: {error}") from None
     return THEMES[check.choice("theme", value, THEMES)]

@@ -1,9 +1,13 @@
+import resource
+import subprocess
+import warnings
+
 import minari
 import numpy as np
 import pytest
 from crossing_training import record_dataset
 
-from tests.helpers import LEVELS
+from tests.helpers import CROSSING, LEVELS
 
 
 @pytest.fixture(autouse=True)
@@ -70,3 +74,48 @@ def test_noise_is_as_asked_and_nothing_is_replaced_unasked(crossing, tmp_path):
     assert crossing(*failing, "--overwrite")[0] == 1
     assert minari.load_dataset("crossing/classic/forward-v0").total_episodes == 400
     assert crossing("dataset", "classic", "--id", "../escape-v0")[0] == 2
+
+
+def files_in(folder):
+    return {str(path): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_overwriting_replaces_only_a_datasets_own_files(crossing, tmp_path):
+    words = ("dataset", "easy", "--out", "ds", "--overwrite", "--episodes")
+    (tmp_path / "ds/thesis-v2/data").mkdir(parents=True)
+    for name in ("chapter.tex", "data/metadata.json"):
+        (tmp_path / "ds/thesis-v2" / name).write_text("{}")
+    before = files_in(tmp_path / "ds")
+    status, _, error = crossing(*words, 3, "--id", "thesis-v2")
+    assert (status, "no Crossing dataset" in error, files_in(tmp_path / "ds")) == (2, True, before)
+
+    for name in ("real-v0", "real-v0/nested-v0"):
+        assert crossing(*words, 3, "--id", name)[0] == 0
+    for name in ("NOTES.md", "data/NOTES.md"):
+        (tmp_path / "ds/real-v0" / name).write_text("mine")
+    before = files_in(tmp_path / "ds")
+    assert crossing(*words, 5, "--id", "real-v0")[0] == 0
+    changed = {name for name, _ in before.items() ^ files_in(tmp_path / "ds").items()}
+    assert changed == {str(path) for path in (tmp_path / "ds/real-v0/data").glob("m*")}
+    assert minari.MinariDataset(tmp_path / "ds/real-v0/data").total_episodes == 5
+
+
+def test_a_file_size_limit_gives_an_error_and_leaves_nothing(tmp_path):
+    done = subprocess.run(
+        [*CROSSING, "dataset", "easy", "--episodes", "100", "--id", "big-v0"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
+    assert done.stderr.splitlines()[-1].startswith("error: the dataset could not be written")
+
+
+def test_the_spec_has_the_step_limit_that_d3rlpy_reads_and_it_never_fires():
+    level = LEVELS / "first_road.txt"
+    record_dataset("oracle", level, "crossing/limit-v0", episodes=1, env_options={"max_steps": 4})
+    with warnings.catch_warnings(action="error"):
+        env = minari.load_dataset("crossing/limit-v0").recover_environment()
+    env.reset()
+    assert env.spec.max_episode_steps == 5
+    assert [env.step(action) for action in (2, 0, 0, 0)][-1][2:4] == (True, False)

@@ -12,7 +12,16 @@ PACKAGES = {
 }
 LAYERS = [
     {"model"},
-    {"_extras", "_files", "_lazy", "_text_files", "_validation", "registration"},
+    {
+        "_callers",
+        "_readers",
+        "_extras",
+        "_files",
+        "_lazy",
+        "_text_files",
+        "_validation",
+        "registration",
+    },
     {"levels", "actions", "rewards"},
     {"kernels"},
     {"generation", "observations"},

@@ -4,8 +4,10 @@ import dataclasses
 import importlib
 import inspect
 import json
+import pickle
 import shutil
 
+import crossing_agents
 import gymnasium
 import pytest
 import typer
@@ -14,9 +16,10 @@ from crossing_training import evaluate, resume
 from crossing_training.cli import app
 from crossing_training.recipes import load_recipe
 
-from crossing_env import ENV_IDS, Level, solve
+from crossing_env import ENV_IDS, CrossingEnv, CrossingVectorEnv, Level, LevelTable, model, solve
 from crossing_env.options import DEFAULTS
 from tests.helpers import DATA
+from tests.project.pickles import behaviour
 
 STORED = DATA / "format_1"
 PUBLIC = (
@@ -50,6 +53,21 @@ def members(kind):
             )
 
 
+def instances():
+    """An object of each public class that sets attributes of its own."""
+    level, agents = Level.from_file(STORED / "level.txt"), crossing_agents
+    game = level.new_game()
+    return [
+        *(game, game.player, game.lanes[0], model.FixedSpeed(1), model.AlternatingSpeed(1, 2)),
+        *(LevelTable(level), CrossingEnv(), CrossingVectorEnv(2)),
+        *(agents.LookaheadPolicy(1), agents.BlindPolicy([0]), agents.RandomPolicy()),
+        *(
+            load_policy(STORED / "tabular"),
+            agents.NetworkPolicy(load_policy(STORED / "run").network),
+        ),
+    ]
+
+
 def surface():
     from crossing_training.vec_env import CrossingVecEnv
 
@@ -63,6 +81,9 @@ def surface():
             found[f"{path}.{name}"] = parameters(value) if inspect.isfunction(value) else []
             if inspect.isclass(value):
                 found |= {f"{path}.{name}{member}": one for member, one in members(value)}
+    for one in instances():
+        kind = next(name for name in found if name.endswith(f".{type(one).__name__}"))
+        found |= {f"{kind}.{name}": [] for name in vars(one) if not name.startswith("_")}
     for name, command in typer.main.get_command(app).commands.items():
         for flag in command.params:
             found |= {
@@ -72,8 +93,66 @@ def surface():
     return dict(sorted(found.items()))
 
 
-def test_the_public_names_options_and_flags():
-    assert surface() == json.loads((DATA / "public_surface.json").read_text())
+def still_takes(recorded, now):
+    """Whether every call that fitted the recorded parameters means the same under these."""
+    in_order = [one for one in recorded if not one.startswith("*")]
+    optional = all("=" in one or one.startswith(("*args", "**")) for one in {*now} - {*recorded})
+    # What `**options` took may since have been spelled out, and each option has its own record.
+    kept = all(one in now or one[1:] in now or one == "**options" for one in recorded)
+    return now[: len(in_order)] == in_order and kept and (optional or not recorded)
+
+
+@pytest.mark.parametrize(
+    ("now", "fits"),
+    [
+        (["a", "b=1", "*c=2"], True),
+        (["a", "b=1", "d=0", "*c=2", "*e=3"], True),
+        (["a", "b=1", "c=2"], True),
+        (["a", "d=0", "b=1", "*c=2"], False),
+        (["a", "b=2", "*c=2"], False),
+        (["a", "*b=1", "*c=2"], False),
+        (["a", "b=1"], False),
+        (["a", "b=1", "*c=2", "*d"], False),
+    ],
+)
+def test_what_counts_as_compatible(now, fits):
+    assert still_takes(["a", "b=1", "*c=2"], now) is fits
+
+
+def test_every_recorded_name_option_and_flag_is_still_compatible():
+    recorded, found = json.loads((DATA / "public_surface.json").read_text()), surface()
+    broken = [
+        name
+        for name, entry in recorded.items()
+        if name not in found or not still_takes(entry, found[name])
+    ]
+    assert broken == []
+
+
+def test_everything_public_is_recorded():
+    recorded = json.loads((DATA / "public_surface.json").read_text())
+    missing = {name: entry for name, entry in surface().items() if name not in recorded}
+    assert not missing, f"add these to public_surface.json: {json.dumps(missing)}"
+
+
+@pytest.mark.parametrize(
+    "path", sorted((STORED / "pickles").glob("*.pickle")), ids=lambda p: p.stem
+)
+def test_a_stored_pickle_goes_on_as_it_did(path):
+    recorded = json.loads((STORED / "pickles" / "expected.json").read_text())
+    assert behaviour(pickle.loads(path.read_bytes())) == recorded[path.stem]
+
+
+def test_a_stored_sb3_zip_names_our_networks():
+    from stable_baselines3 import PPO
+
+    observations = CrossingVectorEnv(50, **load_policy(STORED / "run").observation_options)
+    observations = observations.reset(seed=0)[0]
+    found, expected = (
+        policy.predict(observations, deterministic=True)[0].tolist()
+        for policy in (PPO.load(STORED / "run" / "model.zip"), load_policy(STORED / "run"))
+    )
+    assert found == expected
 
 
 def test_a_stored_level_and_recipe():

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from crossing_training.benchmark.evaluation import evaluate
     from crossing_training.benchmark.results import Benchmark, Result
     from crossing_training.conformance import check_sb3
-    from crossing_training.datasets import record_dataset
+    from crossing_training.datasets.recording import record_dataset
     from crossing_training.runs.sweeps import sweep
     from crossing_training.runs.training import resume, train
     from crossing_training.vec_env_factory import make_vec_env
@@ -35,7 +35,7 @@ _EXPORTS = {
     "benchmark.evaluation": ["evaluate"],
     "benchmark.results": ["Benchmark", "Result"],
     "conformance": ["check_sb3"],
-    "datasets": ["record_dataset"],
+    "datasets.recording": ["record_dataset"],
     "runs.sweeps": ["sweep"],
     "runs.training": ["resume", "train"],
     "vec_env_factory": ["make_vec_env"],

@@ -1,8 +1,9 @@
 """Progress of long work: a bar on a terminal, and plain lines elsewhere. Always on stderr."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from rich.console import Console
 from rich.progress import (
@@ -43,6 +44,8 @@ def progress(title: str, total: int, *, shown: bool = True) -> Iterator[Advance]
             nonlocal last_line
             if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
                 last_line = time.monotonic()
-                console.print(f"{title}: {min(done, total):,} of {total:,}  {note}".rstrip())
+                line = f"{title}: {min(done, total):,} of {total:,}  {note}".rstrip()
+                with suppress(BrokenPipeError):  # A reader that has left must not stop the work.
+                    print(line, file=sys.stderr, flush=True)
 
         yield advance

@@ -8,12 +8,15 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from crossing_agents.network_policy import warn_if_rounded
 from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor, ResultsWriter
+from stable_baselines3.common.vec_env import VecNormalize
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from crossing_env import CrossingEnv
 from crossing_env import _validation as check
+from crossing_env._callers import callers_variables
 from crossing_env.batch.engine import Engine, Report
 from crossing_env.batch.methods import BatchMethods
 from crossing_env.kernels import layout
@@ -60,6 +63,8 @@ class CrossingVecEnv(BatchMethods, VecEnv):
 
     def reset(self) -> NDArray[Any]:
         """Begin episodes, using up what `seed` and `set_options` stored."""
+        for variables in callers_variables(VecNormalize.__module__, "reset"):
+            warn_if_rounded(variables["self"])
         seeds, options = self._seeds, self._options
         self._reset_options()
         for one in options:
@@ -102,7 +107,8 @@ class CrossingVecEnv(BatchMethods, VecEnv):
 
     def get_images(self) -> Sequence[NDArray[np.uint8] | None]:
         """Each environment's picture, with `render_mode="rgb_array"`."""
-        return self._frames() if self.render_mode == "rgb_array" else [None] * self.num_envs
+        drawn = self.render_mode in ("rgb_array", None)  # With no mode, this warns.
+        return self._frames() if drawn else [None] * self.num_envs
 
     def render(self, mode: str | None = None) -> Any:
         """All the pictures as one, as in SB3. For `ansi`, all the boards as one string."""

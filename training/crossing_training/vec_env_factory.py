@@ -43,7 +43,8 @@ def make_vec_env(
             )
     for name in options.keys() & (env_kwargs or {}).keys():
         raise ValueError(f"{name} is given both as a keyword and in env_kwargs")
-    merged = {**id_options(env_id), **(env_kwargs or {}), **options}
+    # SB3's own function has this render mode by default, and VecVideoRecorder counts on it.
+    merged = {"render_mode": "rgb_array", **id_options(env_id), **(env_kwargs or {}), **options}
     venv = CrossingVecEnv(n_envs, monitor_dir=monitor_dir, **merged)
     venv.spec = replace(gymnasium.spec(resolve_id(env_id)), kwargs=merged)
     if seed is not None:

@@ -1,20 +1,27 @@
 """The one format of a trained policy: `policy.json` beside `weights.npz`. Nothing is pickled."""
 
+import math
 import os
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.format import read_array
 from numpy.typing import NDArray
 
-from crossing_agents.policy import Policy
+from crossing_agents.blueprints import MOST_WEIGHT_BYTES, checked_network
+from crossing_agents.policy import DIVERGED, Policy
 from crossing_agents.tabular import TabularPolicy
 from crossing_env import Level
+from crossing_env import _validation as check
 from crossing_env._extras import require_extra
-from crossing_env._files import read_versioned_json, replacing, write_json
+from crossing_env._files import replacing, write_json
+from crossing_env._readers import check_archive, read_versioned_json
+from crossing_env.observations import OBSERVATION_OPTIONS, checked_view
 
 __all__ = ["load_saved", "save_policy"]
 
@@ -51,24 +58,56 @@ def load_saved(folder: str | os.PathLike[str]) -> Policy:
     path = Path(folder)
     keys = ("algorithm", "network", "observation")
     description = read_versioned_json(path / DESCRIPTION_FILE, FORMAT, keys)
+    with _damage_named(path):
+        _check_description(description)
     weights = _read_weights(path / WEIGHTS_FILE)
-    try:
+    with _damage_named(path):
         if description["algorithm"] == "tabular":
             return TabularPolicy(Level.from_text(description["level"]), weights["q"])
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise ValueError(DIVERGED)
         require_extra("train", "a trained network")
         from crossing_agents.saved.networks import SavedNetwork
 
         return SavedNetwork.build(description, weights)
-    except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
+
+
+def _check_description(description: Mapping[str, Any]) -> None:
+    observation = check.mapping("observation", description["observation"])
+    check.known_keys("observation option", observation, OBSERVATION_OPTIONS)
+    for name in observation.keys() & {"view_radius", "lookahead"}:
+        checked_view(name, observation[name])
+    trained_on = check.mapping("trained_on", description.get("trained_on", {}))
+    check.mapping("trained_on's options", trained_on.get("options", {}))
+    if trained_on.get("gamma") is not None:
+        check.number("trained_on's gamma", trained_on["gamma"], 0, 1)
+    if description["algorithm"] != "tabular":
+        sizes = description["observation_shape"][:4]
+        shape = tuple(check.integer("observation_shape", size, 1, 10**7) for size in sizes)
+        check.integer("the size of an observation", math.prod(shape), 1, 10**7)
+        checked_network(description["network"], observation["obs_type"], shape)
+
+
+@contextmanager
+def _damage_named(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
         cause = " ".join(str(error).split())[:200]
         raise ValueError(f"the policy in {path} is damaged: {cause}") from None
 
 
 def _read_weights(path: Path) -> dict[str, NDArray[Any]]:
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            return dict(archive)
+        with zipfile.ZipFile(path) as archive:
+            check_archive(archive, MOST_WEIGHT_BYTES)
+            return {
+                name.removesuffix(".npy"): read_array(archive.open(name), allow_pickle=False)
+                for name in archive.namelist()
+            }
     except FileNotFoundError:
         raise ValueError(f"{path} is missing") from None
-    except (EOFError, OSError, TypeError, ValueError, zipfile.BadZipFile, zlib.error):
-        raise ValueError(f"{path} is damaged: it is not a whole archive of plain arrays") from None
+    except (EOFError, MemoryError, OSError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise ValueError(
+            f"{path} is damaged: it is not a whole archive of plain arrays ({error})"
+        ) from None

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from crossing_agents.network_policy import NetworkPolicy
 from crossing_agents.networks.blueprint import ALGORITHMS, policy_keywords
 from crossing_env import _validation as check
-from crossing_env.observations import OBSERVATION_OPTIONS
 
 
 class SavedNetwork(NetworkPolicy):
@@ -42,7 +41,6 @@ class SavedNetwork(NetworkPolicy):
         """The network that a description and its weights stand for."""
         algorithm = check.choice("algorithm", description["algorithm"], ALGORITHMS)
         blueprint, observation = description["network"], description["observation"]
-        check.known_keys("observation option", observation, OBSERVATION_OPTIONS)
         space = _space(observation["obs_type"], tuple(description["observation_shape"]))
         # Building draws initial weights, which must not disturb a training run that is under way.
         with torch.random.fork_rng(devices=[]):

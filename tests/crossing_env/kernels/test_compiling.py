@@ -65,3 +65,26 @@ def test_a_change_to_any_kernel_file_outdates_the_cache(installed):
         file.write("# changed\n")
     python(DRAW, **process)
     assert len(list(package.rglob("*level_offset*.nbi"))) == 2
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_an_empty_cache_file_is_a_miss_and_is_mended(installed, suffix):
+    package, process = installed
+    expected = python(DRAW, **process)
+    (file,) = package.rglob(f"*level_offset*.{suffix}")
+    file.write_bytes(b"")
+    assert python(DRAW, **process) == expected
+    assert file.stat().st_size > 0
+
+
+def test_a_cache_that_cannot_be_written_is_a_miss(installed):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100));"
+    assert python(limit + DRAW, **installed[1]) == python(DRAW)
+
+
+def test_unlike_processors_share_no_cache_file(installed):
+    package, process = installed
+    python(DRAW, **process)
+    process["env"] |= {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    python(DRAW, **process)
+    assert len(list(package.rglob("*level_offset*.nbi"))) == 2

@@ -1,5 +1,6 @@
 import json
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -7,9 +8,11 @@ import psutil
 import pytest
 from crossing_agents import load_policy
 from crossing_training import evaluate, sweep, train
+from crossing_training.runs.checkpoints import read_state
+from crossing_training.runs.folder import RunFolder
 from distributed import Client
 
-from tests.helpers import LEVELS, SMALL_RUN, wait_until
+from tests.helpers import CROSSING, LEVELS, SMALL_RUN, wait_until
 
 TINY = {"steps": 512, "settings": SMALL_RUN | {"validations": 1}}
 
@@ -58,11 +61,59 @@ def test_runs_on_own_levels_are_not_taken_for_runs_on_medium(tmp_path):
         evaluate(tmp_path, "medium")
 
 
-def test_a_run_that_crashes_is_reported():
-    from crossing_training.runs.job import run_job
+def test_a_job_that_crashes_is_reported(tmp_path):
+    from crossing_training.jobs import job_pool
 
-    with pytest.raises(RuntimeError, match=r"status 1: .*damaged"):
-        run_job({"format": 1, "recipe": {"threads": 1}})
+    with job_pool(None, 1) as pool:
+        ((_, failure),) = pool.run("operator:truediv", {tmp_path: {}})
+    assert failure.startswith("it ended with status 1: TypeError")
+
+
+def test_unlike_runs_are_not_pooled_and_a_users_random_py_does_no_harm(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "random.py").write_text("raise ImportError('the wrong random')")
+    settings = {"n_envs": 32, "validations": 1, "validation_episodes": 5}
+    how = {"steps": 512, "settings": settings}
+    first = sweep(["classic"], "out", seeds=[0], env_options={"view_radius": 1}, **how)
+    with pytest.warns(UserWarning, match="seed-0 was trained with other settings"):
+        second = sweep(["classic"], "out", seeds=[1], env_options={"view_radius": 2}, **how)
+    assert [*first.values(), *second.values()] == [None, None]
+    results = evaluate("out", "classic", episodes=5).results
+    assert [(one.policy, len(one.runs)) for one in results] == [
+        ("out/ppo (view_radius=1, lookahead=1)", 1),
+        ("out/ppo (view_radius=2, lookahead=2)", 1),
+    ]
+
+
+LONG = ("classic", "--seeds", "0", "--steps", "40000", "--set", "validation_episodes=5")
+
+
+def test_an_interrupted_sweep_resumes_its_run(tmp_path):
+    run = tmp_path / "classic/ppo/seed-0"
+    command = [*CROSSING, "sweep", *LONG, "--out", tmp_path]
+    with subprocess.Popen(command) as process:
+        wait_until(lambda: len(RunFolder(run).curve_points()) > 0 or process.poll() is not None)
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130
+    stopped = read_state(run / "model.zip")
+    subprocess.run(command, check=True)
+    finished = read_state(run / "model.zip")
+    assert (finished.times_resumed, finished.rows[0]) == (1, stopped.rows[0])
+
+
+def job_of(worker):
+    children = psutil.Process(worker.pid).children()
+    return [child for child in children if "crossing_training" in " ".join(child.cmdline())]
+
+
+def test_ctrl_c_stops_the_runs_on_a_cluster(cluster, tmp_path):
+    address, workers = cluster
+    command = [*CROSSING, "sweep", "classic", "--seeds", "0", "--steps", "1000000000"]
+    with subprocess.Popen([*command, "--out", tmp_path / "out", "--scheduler", address]) as process:
+        (job,) = wait_until(lambda: job_of(workers[0]) + job_of(workers[1]))
+        process.send_signal(signal.SIGINT)
+    wait_until(lambda: not job.is_running(), 60)
+    assert [worker.poll() for worker in workers] == [None, None]
 
 
 @pytest.fixture
@@ -100,14 +151,7 @@ def test_a_sweep_on_a_cluster_survives_a_killed_worker(cluster, tmp_path):
         running = pool.submit(
             sweep, ["classic"], tmp_path / "out", seeds=[0, 1], scheduler=address, **TINY
         )
-        victim = psutil.Process(workers[0].pid)
-        (job,) = wait_until(
-            lambda: [
-                child
-                for child in victim.children()
-                if "crossing_training.runs.job" in child.cmdline()
-            ]
-        )
+        (job,) = wait_until(lambda: job_of(workers[0]))
         assert job.environ()["OMP_NUM_THREADS"] == job.environ()["MKL_NUM_THREADS"] == "1"
         workers[0].kill()
         assert list(running.result(timeout=240).values()) == [None, None]

@@ -12,7 +12,7 @@ from crossing_agents import Policy, load_policy
 from crossing_training.benchmark.task import Task
 from crossing_training.environments import played_preset
 from crossing_training.runs.folder import RunFolder
-from crossing_training.runs.sweep_folder import SweepFolder
+from crossing_training.runs.sweep_folder import SweepFolder, by_settings
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Contestant:
     policies: list[Policy]
     baseline: bool
     curves: list[list[tuple[int, float]]]
+    settings: list[str]
+    """A label for each set of training settings among its run folders."""
 
 
 def contestants(policies: Any, baselines: Any, task: Task, allow_pickle: bool) -> list[Contestant]:
@@ -38,7 +40,9 @@ def contestants(policies: Any, baselines: Any, task: Task, allow_pickle: bool) -
             name = next(name for name in names if name not in found)
             loaded = [load_policy(source, preset, allow_pickle=allow_pickle) for source in sources]
             curves = [curve for source in sources if (curve := _curve(source))]
-            found[name] = Contestant(name, loaded, baseline, curves)
+            runs = [_run_of(Path(one)) for one in sources if _is_text(one) and len(sources) > 1]
+            settings = by_settings([run for run in runs if RunFolder(run).settings_file.exists()])
+            found[name] = Contestant(name, loaded, baseline, curves, list(settings))
     return list(found.values())
 
 

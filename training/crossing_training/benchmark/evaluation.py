@@ -57,6 +57,8 @@ def evaluate(
     """
     names: Sequence[Any] = envs if isinstance(envs, list | tuple) else [envs]
     tasks = [Task(name, env_options, episodes=episodes, split=split, seed=seed) for name in names]
+    for task in tasks:
+        task.check_scorable()
     entries = [
         (contestant, _blank_result(contestant, task))
         for task in tasks
@@ -72,7 +74,8 @@ def evaluate(
             how: dict[str, Any] = {"stochastic": stochastic, "batch_size": batch_size}
             how |= {"engine": engine, "wrapper": None if result.baseline else wrapper}
             task, note = result.task, f"{result.policy!r} on {result.env!r}"
-            _warn_of_unfair_play(contestant, task, how["wrapper"])
+            result.wrapped = how["wrapper"] is not None
+            _warn_of_unfair_play(contestant, result)
             try:
                 for policy in contestant.policies:
                     report = _counting_from(done + len(result.runs) * episodes, advance, note)
@@ -104,6 +107,12 @@ def _look_closer(
     except FAULTS as error:
         _warn(f"exact figures or diagnostics are missing for {result.policy}: {cause_of(error)}")
         return
+    if diagnose and not result.baseline:
+        parts = result.diagnostics or {}
+        if not parts:
+            _warn(f"{result.policy} is no trained network, so there is nothing to diagnose")
+        elif not any(parts.values()):
+            _warn(f"{result.policy} has no diagnostics: its training levels or gamma are unknown")
     if exact and result.exact is None:
         cause = "plays inside a wrapper" if how["wrapper"] else "gives no action probabilities"
         _warn(f"{result.policy} {cause}, so no exact figures")
@@ -119,22 +128,21 @@ def _warn(message: str) -> None:
     warnings.warn(message, stacklevel=4)
 
 
-def _warn_of_unfair_play(contestant: Contestant, task: Task, wrapper: Any) -> None:
+def _warn_of_unfair_play(contestant: Contestant, result: Result) -> None:
+    name, task = contestant.name, result.task
     views = {str(observation_of(policy, task)) for policy in contestant.policies}
     lengths = {curve[-1][0] for curve in contestant.curves}
-    for kinds, what in ((views, "their observations"), (lengths, "their training steps")):
-        if len(kinds) > 1:
-            _warn(f"{contestant.name} is taken as seeds of one method, but they differ in {what}")
-    for policy in contestant.policies:
-        if wrapper is None and getattr(policy, "needs_wrapper", False):
-            _warn(
-                f"{contestant.name} learned inside VecNormalize, but plays without: pass wrapper="
-            )
-        trained = getattr(policy, "trained_on", {}).get("options", {})
-        if task.split not in (None, "train") and trained.get("split") == task.split:
-            _warn(
-                f"{contestant.name} was trained on the {task.split} split, so may have seen these"
-            )
+    unlike = {
+        "their observations": len(views) > 1,
+        "their training steps": len(lengths) > 1,
+        f"their settings:{';'.join(contestant.settings)}": len(contestant.settings) > 1,
+    }
+    for what in [what for what, differs in unlike.items() if differs][:1]:
+        _warn(f"{name} is taken as seeds of one method, but they differ in {what}")
+    if not result.wrapped and any(getattr(one, "needs_wrapper", 0) for one in contestant.policies):
+        _warn(f"{name} learned inside VecNormalize, but plays without: pass wrapper=")
+    if result.trained_on_split:
+        _warn(f"{name} was trained on the {task.split} split, so may have seen these")
 
 
 def _warn_of_unused_options(results: Sequence[Result], options: Mapping[str, Any]) -> None:
@@ -148,6 +156,8 @@ def _blank_result(contestant: Contestant, task: Task) -> Result:
         observations = [observation_of(policy, task) for policy in contestant.policies]
     except ValueError as error:
         raise ValueError(f"{contestant.name} cannot play {task.name}: {error}") from None
+    trained = [getattr(one, "trained_on", {}).get("options", {}) for one in contestant.policies]
+    splits = [options.get("split") for options in trained if not options.get("levels")]
     return Result(
         contestant.name,
         task,
@@ -156,6 +166,7 @@ def _blank_result(contestant: Contestant, task: Task) -> Result:
         privileged=any(policy.privileged for policy in contestant.policies),
         trained=any(hasattr(policy, "trained_on") for policy in contestant.policies),
         curves=contestant.curves,
+        trained_on_split=task.split not in (None, "train") and task.split in splits,
     )
 
 

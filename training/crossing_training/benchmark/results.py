@@ -13,6 +13,11 @@ from crossing_training.environments import portable
 FORMAT = 1
 
 
+def marked(name: str, marks: list[str]) -> str:
+    """A name, with what a reader must know in brackets."""
+    return name + (f" ({', '.join(marks)})" if marks else "")
+
+
 @dataclass
 class Result:
     """One policy on one environment."""
@@ -34,6 +39,11 @@ class Result:
     curves: list[list[tuple[int, float]]] = field(default_factory=list)
     """For each run folder, (steps, validation win rate) through its training."""
 
+    wrapped: bool = False
+    """Whether it played inside a wrapper."""
+    trained_on_split: bool = False
+    """Whether it is known to have trained on the held-out split that it played."""
+
     @property
     def env(self) -> str:
         """The environment's id, or the name of the user's levels."""
@@ -41,8 +51,14 @@ class Result:
 
     @property
     def label(self) -> str:
-        """The policy's name, marked if it is privileged."""
-        return self.policy + " (privileged)" * self.privileged
+        """The policy's name, marked if it is privileged, wrapped or trained on these levels."""
+        return marked(self.policy, self.marks)
+
+    @property
+    def marks(self) -> list[str]:
+        """What sets this result apart from a plain policy on unseen levels."""
+        trained = [f"trained on {self.task.split}"] * self.trained_on_split
+        return ["privileged"] * self.privileged + ["wrapped"] * self.wrapped + trained
 
     @property
     def provisional(self) -> bool:
@@ -67,6 +83,8 @@ class Result:
             "provisional": self.provisional,
             "baseline": self.baseline,
             "privileged": self.privileged,
+            "wrapped": self.wrapped,
+            "trained_on_split": self.trained_on_split,
             "observation": self.observation,
             "split": task.split,
             "first_level": options["start_level"],

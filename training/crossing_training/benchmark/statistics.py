@@ -41,7 +41,7 @@ def paired_difference(
             )
     variance = sum(part for part, _ in parts)
     if variance == 0:
-        return {"value": value, "interval": [value, value]}
+        return {"value": value, "interval": None}
     freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
     reach = float(stats.t.ppf((1 + CONFIDENCE) / 2, freedom) * np.sqrt(variance))
     limit = 1.0 if rate else np.inf
@@ -49,10 +49,17 @@ def paired_difference(
 
 
 def interquartile_mean(scores: Scores, seed: int) -> Estimate:
-    """The mean of the middle half of all scores."""
+    """The mean of the middle half of all scores. Each environment weighs the same."""
+    weights = np.concatenate([np.full(len(one), 1 / len(one) / len(scores)) for one in scores])
+    # With equal seeds everywhere, whole runs are cut, as by scipy's trim_mean and rliable.
+    cut = len(weights) // 4 / len(weights) if len(set(map(len, scores))) == 1 else 0.25
 
     def statistic(*samples: NDArray[Any], axis: int = -1) -> Any:
-        return stats.trim_mean(np.concatenate(samples, axis=-1), 0.25, axis=-1)
+        pooled = np.concatenate(samples, axis=-1)
+        order = pooled.argsort(axis=-1)
+        reached = np.clip(weights[order].cumsum(axis=-1), cut, 1 - cut)
+        kept = np.diff(reached, axis=-1, prepend=cut)
+        return np.average(np.take_along_axis(pooled, order, axis=-1), axis=-1, weights=kept)
 
     return _estimate(scores, statistic, seed)
 
@@ -82,7 +89,7 @@ def probability_of_improvement(first: Scores, second: Scores, seed: int) -> Esti
 
 
 def _estimate(strata: Scores, statistic: Callable[..., Any], seed: int) -> Estimate:
-    """The statistic, with a stratified bootstrap interval unless some stratum has one seed."""
+    """The statistic, with a stratified bootstrap interval where resampling can tell anything."""
     value, sizes = np.asarray(statistic(*strata)).tolist(), [len(one) for one in strata]
     if min(sizes) < 2:
         return {"value": value, "interval": None}
@@ -98,4 +105,6 @@ def _estimate(strata: Scores, statistic: Callable[..., Any], seed: int) -> Estim
         method="percentile",
         rng=np.random.default_rng(seed),
     ).confidence_interval
+    if np.max(interval.high - interval.low) < 1e-12:  # Resamples that agree prove no certainty.
+        return {"value": value, "interval": None}
     return {"value": value, "interval": [np.asarray(end).tolist() for end in interval]}

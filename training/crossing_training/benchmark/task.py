@@ -1,7 +1,7 @@
 """What a benchmark asks of every policy: which levels, under which settings."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from crossing_env import Level, LevelTable
 from crossing_env import _validation as check
+from crossing_env.exact.table import MOST_STATE_STEPS, check_exact_within
+from crossing_env.levels.files import level_sources
 from crossing_env.options import Options
 from crossing_env.rewards import STEPS_PER_ROW
 from crossing_training.environments import (
@@ -74,10 +76,34 @@ class Task:
         """The level with this number."""
         return self.setup.playlist.source.solved(number)[0]
 
-    @cached_property
+    @property
     def longest_episode(self) -> int:
         """The largest step limit of any level."""
-        return self.setup.max_steps or STEPS_PER_ROW * int(self._goal_rows.max())
+        return self.setup.longest_episode
+
+    def check_scorable(self) -> None:
+        """Refuse, before any play, a level whose best return is too much work to find."""
+        setup, first = self.setup, self.setup.playlist.start_level
+        numbers: Iterable[int] = range(first, first + self.level_count)
+        if self.split is not None:
+            rows, width = next(iter(setup.playlist.source.shapes))
+            most_states = 4 * width * rows * width  # Generated traffic repeats within 4 x width.
+            if not setup.slip or most_states * self.longest_episode <= MOST_STATE_STEPS:
+                return
+        for number in numbers:
+            level, par = setup.playlist.source.solved(number)
+            limit = setup.step_limit(level)
+            try:
+                if setup.slip or not 0 <= par <= min(limit, STEPS_PER_ROW * level.goal_row):
+                    check_exact_within(level, limit)
+            except ValueError as error:
+                raise ValueError(f"{self._name_of(number)} has no exact regret: {error}") from None
+
+    def _name_of(self, number: int) -> str:
+        levels = self.given.get("levels")
+        source = None if levels is None else level_sources(levels)[number]
+        is_file = isinstance(source, str | os.PathLike)
+        return str(source) if is_file else f"level {number} of {self.name}"
 
     def goal_rows(self, numbers: Integers) -> Integers:
         """Each level's goal row."""

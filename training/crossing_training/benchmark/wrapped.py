@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from crossing_agents.network_policy import warn_if_rounded
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecNormalize
 
 from crossing_training.benchmark.match import Match
@@ -63,5 +64,6 @@ def wrap(match: Match, wrapper: Any) -> VecEnv:
     while isinstance(layer, VecEnvWrapper):
         if isinstance(layer, VecNormalize):
             layer.training = False  # Else one level's result would depend on the others.
+            warn_if_rounded(layer)
         layer = layer.venv
     return venv

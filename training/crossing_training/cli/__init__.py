@@ -1,6 +1,7 @@
 """The `crossing` command. It only parses arguments, and loads each command's work when it runs."""
 
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -33,20 +34,37 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         sys.stdout.reconfigure(errors="backslashreplace")
     # These networks are small: more threads gain nothing, and stall badly on a busy machine.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    before = signal.signal(signal.SIGTERM, _terminate)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             command = typer.main.get_command(app)
             status = command.main(words or ["--help"], "crossing", standalone_mode=False)
         sys.stdout.flush()
-    except (KeyboardInterrupt, typer.Abort):
+    except typer.Abort as abort:  # Typer raises this for an EOFError too, which is no interrupt.
         status = INTERRUPTED
+        if isinstance(cause := abort.__cause__ or abort.__context__, EOFError):
+            status = _explain(OSError(f"a file ended too soon: {cause}"))
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except _Terminated:
+        status = 128 + signal.SIGTERM
     except BrokenPipeError:  # As under `| head`. Python would complain again on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = FAILURE
     except Exception as error:
         status = _explain(error)
+    finally:
+        signal.signal(signal.SIGTERM, before)
     sys.exit(status or 0)
+
+
+class _Terminated(BaseException):
+    """SIGTERM, as an exception, so that scratch files and child processes are cleared away."""
+
+
+def _terminate(number: int, frame: Any) -> NoReturn:
+    raise _Terminated
 
 
 def _explain(error: Exception) -> int:
@@ -60,7 +78,8 @@ def _explain(error: Exception) -> int:
         raise error
     _say("error", str(error) or "out of memory")
     bad_path = FileExistsError | FileNotFoundError | NotADirectoryError | PermissionError
-    return MISTAKE if isinstance(error, ValueError | MissingExtraError | bad_path) else FAILURE
+    mistaken = isinstance(error, ValueError | MissingExtraError | bad_path)
+    return MISTAKE if mistaken and not isinstance(error, ArithmeticError) else FAILURE
 
 
 def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:

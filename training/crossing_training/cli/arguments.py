@@ -36,6 +36,7 @@ JsonFile = Annotated[
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 _MOST_SEEDS = 10_000
+_MOST_KEY_PARTS = 8
 
 
 def parse_pairs(pairs: Sequence[str] | None) -> dict[str, Any]:
@@ -46,14 +47,16 @@ def parse_pairs(pairs: Sequence[str] | None) -> dict[str, Any]:
         if not (equals and name.strip()):
             raise ValueError(f"expected NAME=VALUE, not {pair!r}")
         *outer, last = name.strip().replace("-", "_").split(".")
+        if len(outer) >= _MOST_KEY_PARTS:
+            raise ValueError(f"a name has more than the limit of {_MOST_KEY_PARTS} dotted parts")
         place = parsed
         for key in outer:
             place = place.setdefault(key, {})
             if not isinstance(place, dict):
                 raise ValueError(f"{key} is given both whole and by its fields")
-        place[last] = (
-            text if last == "levels" and not text.startswith("[") else _value(text.strip())
-        )
+        value = text if last == "levels" and not text.startswith("[") else _value(text.strip())
+        if place.setdefault(last, value) is not value and place[last] != value:
+            raise ValueError(f"{name.strip()} is given twice, as {place[last]!r} and as {value!r}")
     return parsed
 
 

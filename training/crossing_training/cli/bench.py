@@ -55,10 +55,10 @@ def bench(
     from crossing_training.benchmark.evaluation import evaluate
     from crossing_training.benchmark.reporters.pages import figure_format
     from crossing_training.outputs import (
-        STANDARD_OUTPUT,
         check_outputs,
         printable,
         standard_output_reserved,
+        write_reports,
     )
 
     writers = {
@@ -68,7 +68,10 @@ def bench(
         reporters.write_html: html,
         reporters.write_figure: plot,
     }
-    check_outputs(*writers.values(), overwrite=overwrite)
+    policies, baselines = (list(map(_policy, names or ())) for names in (policy, baseline))
+    options = parse_pairs(env_option)
+    inputs = (envs, policies, baselines, options)
+    check_outputs(*writers.values(), overwrite=overwrite, inputs=inputs)
     if not policy and (not baseline or min_win_rate is not None):
         raise ValueError("name at least one --policy, as in --policy oracle")
     if min_win_rate is not None:
@@ -80,26 +83,21 @@ def bench(
 
     with standard_output_reserved(*writers.values()):
         benchmark = evaluate(
-            list(map(_policy, policy or ())),
+            policies,
             envs,
-            baselines=list(map(_policy, baseline or ())),
+            baselines=baselines,
             episodes=episodes,
             split=split,
             seed=seed,
-            env_options=parse_pairs(env_option),
+            env_options=options,
             stochastic=stochastic,
             exact=exact,
             diagnose=diagnose,
             batch_size=batch_size,
             allow_pickle=allow_pickle,
-            reporters=[reporters.print_table],
             progress=True,
         )
-    for write, path in writers.items():
-        if path is not None:
-            write(benchmark, path, overwrite=overwrite)
-            if path != STANDARD_OUTPUT:
-                print(f"Wrote {printable(path)}", file=sys.stderr)
+    write_reports(writers, benchmark, reporters.print_table, overwrite)
     failures = benchmark.failures(min_win_rate)
     for failure in failures:
         print(printable(failure), file=sys.stderr)
@@ -133,7 +131,7 @@ def dataset(
     overwrite: Overwrite = False,
 ) -> None:
     """Record a policy's episodes as a Minari dataset."""
-    from crossing_training.datasets import default_id, record_dataset
+    from crossing_training.datasets.recording import default_id, record_dataset
     from crossing_training.outputs import printable
 
     dataset_id = dataset_id or default_id(env, policy)

@@ -23,7 +23,7 @@ def show_solution(
     overwrite: bool,
 ) -> None:
     """Solve level `start_level` of a preset, a file or a folder."""
-    check_outputs(json_file, overwrite=overwrite)
+    check_outputs(json_file, overwrite=overwrite, inputs=(env, options))
     setup = Options.parse(full_options(*named_environment(env, options)), warn=False)
     level, _ = setup.playlist.source.solved(setup.playlist.start_level)
     solution = solve(level)

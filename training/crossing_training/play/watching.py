@@ -54,7 +54,7 @@ def watch(
     overwrite: bool,
 ) -> None:
     """Show each policy on the same levels, and say how each game went."""
-    check_outputs(gif, overwrite=overwrite)
+    check_outputs(gif, overwrite=overwrite, inputs=(env, policies, options))
     if gif is not None and Path(gif).suffix.lower() not in ("", ".gif"):
         raise ValueError(f"--gif writes a GIF, so its name must end in .gif, not {gif}")
     task = Task(env, options, episodes=episodes, seed=seed)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from crossing_env import _validation as check
+from crossing_env._readers import parse_toml
 from crossing_env._text_files import read_text
 from crossing_env.options import DEFAULTS
 from crossing_env.registration import resolve_id, short_name
@@ -49,7 +50,10 @@ def load_recipe(
             raise ValueError(f"{os.fspath(path)}: {error}") from None
     layer: dict[str, Any] = {}
     for name, value in (settings or {}).items():
-        layer = _merged(layer, _nested(name, value, chosen))
+        one = check.shallow(_nested(name, value, chosen))
+        if _merged(layer, one) != _merged(one, layer):
+            raise ValueError(f"{name} is given twice, under two names and with two values")
+        layer = _merged(layer, one)
     agreeing(env_options, **layer.get("env", {}))
     layer = _merged(layer, {"env": dict(env_options or {})})
     return Recipe.from_mapping(_laid_over(merged, layer))
@@ -61,13 +65,11 @@ def _read(path: Path) -> dict[str, Any]:
         if not text.strip():
             raise ValueError("the recipe is empty")
         try:
-            return tomllib.loads(text)
+            return parse_toml(text)
         except tomllib.TOMLDecodeError:
             plain = text.translate(_PLAIN)
-            return tomllib.loads(
-                re.sub(r"(?i)(?<==)\s*(true|false)\b", lambda m: m[0].lower(), plain)
-            )
-    except (ValueError, RecursionError) as error:
+            return parse_toml(re.sub(r"(?i)(?<==)\s*(true|false)\b", lambda m: m[0].lower(), plain))
+    except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 

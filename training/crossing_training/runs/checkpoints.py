@@ -9,20 +9,34 @@ import json
 import pickle
 import zipfile
 import zlib
+from collections import deque
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from crossing_agents.blueprints import MOST_CHECKPOINT_BYTES
 
 from crossing_env._files import replacing
+from crossing_env._readers import MAX_JSON_BYTES, check_archive, parse_json
 
 _STATE = "crossing/state.json"
 _REPLAY = "crossing/replay.npz"
 _COUNTERS = ("num_timesteps", "_n_updates", "_episode_num", "_n_calls", "exploration_rate")
 _REPLAY_ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
-_DAMAGE = (EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError)
+# The latest episodes, over which the log's training figures are means.
+_WINDOWS = ("ep_info_buffer", "ep_success_buffer")
+_DAMAGE = (
+    AttributeError,
+    EOFError,
+    LookupError,
+    MemoryError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 
 
 @dataclass
@@ -38,10 +52,12 @@ class RunState:
 def save_checkpoint(path: Path, model: Any, state: RunState) -> None:
     """Replace the checkpoint."""
     counters = {name: getattr(model, name) for name in _COUNTERS if hasattr(model, name)}
+    windows = {name: list(getattr(model, name) or ()) for name in _WINDOWS}
+    stored = {"state": asdict(state), "counters": counters, "windows": windows}
     content = io.BytesIO()
     model.save(content, exclude=["_last_obs", "_last_original_obs"])
     with zipfile.ZipFile(content, "a") as archive:
-        archive.writestr(_STATE, json.dumps({"state": asdict(state), "counters": counters}))
+        archive.writestr(_STATE, json.dumps(stored))
         if (buffer := getattr(model, "replay_buffer", None)) is not None:
             archive.writestr(_REPLAY, _packed(buffer))
     with replacing(path) as file:
@@ -52,7 +68,7 @@ def read_state(path: Path) -> RunState:
     """The run's state in a checkpoint."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return RunState(**json.loads(archive.read(_STATE))["state"])
+            return RunState(**_stored(archive)["state"])
     except (*_DAMAGE, zipfile.BadZipFile, zlib.error) as error:
         raise _damaged(path, error) from None
 
@@ -61,18 +77,26 @@ def restore(path: Path, model: Any) -> None:
     """Give a freshly built model the weights, optimiser, counters and replay buffer."""
     try:
         with zipfile.ZipFile(path) as archive:
+            stored = _stored(archive)
             parameters = {
                 name: torch.load(io.BytesIO(archive.read(f"{name}.pth")), weights_only=True)
                 for name in model.get_parameters()
             }
             model.set_parameters(parameters)
-            counters = json.loads(archive.read(_STATE))["counters"]
-            for name in counters.keys() & _COUNTERS:
-                setattr(model, name, counters[name])
+            for name in stored["counters"].keys() & _COUNTERS:
+                setattr(model, name, stored["counters"][name])
+            for name in stored.get("windows", {}).keys() & _WINDOWS:
+                setattr(model, name, deque(stored["windows"][name], model._stats_window_size))
             if (buffer := getattr(model, "replay_buffer", None)) is not None:
-                _unpack(archive.read(_REPLAY), buffer)
+                _unpack(archive, buffer)
     except (*_DAMAGE, pickle.UnpicklingError, zipfile.BadZipFile, zlib.error) as error:
         raise _damaged(path, error) from None
+
+
+def _stored(archive: zipfile.ZipFile) -> Any:
+    check_archive(archive, MOST_CHECKPOINT_BYTES, ignoring=_REPLAY)
+    with archive.open(_STATE) as member:
+        return parse_json(member.read(MAX_JSON_BYTES))
 
 
 def _packed(buffer: Any) -> bytes:
@@ -86,8 +110,12 @@ def _packed(buffer: Any) -> bytes:
     return content.getvalue()
 
 
-def _unpack(content: bytes, buffer: Any) -> None:
-    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+def _unpack(archive: zipfile.ZipFile, buffer: Any) -> None:
+    room = sum(getattr(buffer, name).nbytes for name in _REPLAY_ARRAYS) + 2**20
+    with archive.open(_REPLAY) as member:
+        content = io.BytesIO(member.read(room))
+    with np.load(content, allow_pickle=False) as arrays:
+        check_archive(arrays.zip, room)
         buffer.pos, buffer.full = int(arrays["place"][0]), bool(arrays["place"][1])
         for name in _REPLAY_ARRAYS:
             target, stored = getattr(buffer, name)[: buffer.size()], arrays[name]

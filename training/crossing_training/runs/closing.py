@@ -5,7 +5,8 @@ from typing import Any
 
 from crossing_agents.saved import load_saved
 
-from crossing_env._files import read_versioned_json, write_json
+from crossing_env._files import write_json
+from crossing_env._readers import read_versioned_json
 from crossing_env.views.picture import cell_for
 from crossing_training.benchmark.playing import cause_of, observation_of, play
 from crossing_training.benchmark.results import FORMAT, Benchmark, Result
@@ -14,9 +15,8 @@ from crossing_training.outputs import printable, write_output
 from crossing_training.play.films import Film, gif_of
 from crossing_training.play.replays import replay_policy
 from crossing_training.runs.folder import RunFolder
-from crossing_training.runs.settings import RunSettings
+from crossing_training.runs.settings import TEST_EPISODES, RunSettings
 
-TEST_EPISODES = 1000
 _FILMED_EPISODES = 3
 _FILMED_MOVES = slice(60)
 
@@ -48,7 +48,7 @@ def closing_words(folder: RunFolder) -> str:
     stored = read_versioned_json(folder.result_file, FORMAT, ("results", "training"))
     try:
         return _words(folder, stored["results"][0], stored["training"])
-    except (LookupError, TypeError) as error:
+    except (LookupError, TypeError, ValueError) as error:
         raise ValueError(f"{folder.result_file} is damaged: {cause_of(error)}") from None
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -11,10 +12,13 @@ from typing import Any
 
 from crossing_agents.saved import DESCRIPTION_FILE, WEIGHTS_FILE
 
-from crossing_env._files import read_versioned_json, write_json, write_text
+from crossing_env._files import PARTIAL_SUFFIX, write_json, write_text
+from crossing_env._readers import read_versioned_json
+from crossing_env._text_files import read_text
 from crossing_training.runs.settings import FORMAT, RunSettings
 
 LOCK_FILE = ".lock"
+_MOST_PROGRESS_BYTES = 16_000_000
 PROGRESS_COLUMNS = (
     *("steps", "seconds", "train_win_rate", "train_return"),
     *("validation_win_rate", "validation_regret", "learning_rate"),
@@ -43,7 +47,7 @@ def locked(folder: Path) -> Iterator[None]:
 def holds_anything(folder: Path) -> bool:
     """Whether there is more in a folder than its lock, and files that were never finished."""
     names = (path.name for path in folder.iterdir()) if folder.is_dir() else ()
-    return any(name != LOCK_FILE and not name.endswith(".partial") for name in names)
+    return any(name != LOCK_FILE and not name.endswith(PARTIAL_SUFFIX) for name in names)
 
 
 class RunFolder:
@@ -85,7 +89,14 @@ class RunFolder:
         # The checkpoint goes last, since a policy without one cannot be resumed.
         for file in (*reports, *self.tensorboard.glob("events.out.*"), *saved, self.checkpoint):
             file.unlink(missing_ok=True)
+        self.remove_partial_files()
         self.write_settings(settings)
+
+    def remove_partial_files(self) -> None:
+        """Remove what a killed process was writing. The caller holds the folder's lock."""
+        for folder in (self.path, self.best):
+            for file in folder.glob(f".{'[0-9a-f]' * 16}{PARTIAL_SUFFIX}"):
+                file.unlink()
 
     def write_settings(self, settings: RunSettings) -> None:
         """Write `run.json`, and the recipe in the form that `--recipe` takes."""
@@ -101,7 +112,7 @@ class RunFolder:
         stored = self._stored_settings()
         try:
             return RunSettings.from_json(stored)
-        except (TypeError, ValueError) as error:
+        except (AttributeError, TypeError, ValueError) as error:
             raise ValueError(f"{self.settings_file} is damaged: {error}") from None
 
     def _stored_settings(self) -> dict[str, Any]:
@@ -113,13 +124,15 @@ class RunFolder:
         writer = csv.DictWriter(text, PROGRESS_COLUMNS, lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
-        write_text(self.progress_file, text.getvalue())
+        try:
+            write_text(self.progress_file, text.getvalue())
+        except PermissionError:  # Windows, while a spreadsheet has it open. No row is lost.
+            warnings.warn(f"{self.progress_file} is in use, so it is out of date", stacklevel=2)
 
     def curve_points(self) -> list[tuple[int, float]]:
         """(steps, validation win rate) for each validation; none if the log cannot be read."""
         try:
-            with self.progress_file.open(encoding="utf-8-sig", newline="") as file:
-                rows = list(csv.DictReader(file))
+            rows = csv.DictReader(io.StringIO(read_text(self.progress_file, _MOST_PROGRESS_BYTES)))
             return [(int(row["steps"]), float(row["validation_win_rate"])) for row in rows]
-        except (OSError, KeyError, TypeError, ValueError, csv.Error):
+        except (KeyError, TypeError, ValueError, csv.Error):
             return []

@@ -19,6 +19,16 @@ class TrainingStopped(KeyboardInterrupt):
         self.signal_number = signal_number
 
 
+class TrainingDivergedError(ArithmeticError, ValueError):
+    """The network's weights or outputs are no longer finite numbers."""
+
+    def __init__(self, steps: int) -> None:
+        super().__init__(
+            f"training diverged by step {steps:,}: the network's weights or outputs are no longer "
+            "finite. Try a lower learning_rate, or smaller rewards. The last checkpoint is whole"
+        )
+
+
 def resume_command(folder: Path) -> str:
     """The command that carries a run on, quoted for the shell."""
     words = ["crossing", "train", "--resume", str(folder)]

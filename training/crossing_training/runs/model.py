@@ -15,7 +15,7 @@ from crossing_env import CrossingEnv
 from crossing_env.batch.capacity import check_capacity
 from crossing_env.options import Options
 from crossing_training.environments import already_warned, without_observation
-from crossing_training.runs.settings import RunSettings
+from crossing_training.runs.settings import TEST_EPISODES, RunSettings
 from crossing_training.vec_env import CrossingVecEnv
 
 
@@ -35,9 +35,10 @@ def check_settings(settings: RunSettings) -> None:
         except ValueError as error:
             raise ValueError(f"the curriculum's stage {stage['preset']!r}: {error}") from None
     with already_warned():  # A preset may fill the training split, and not these.
-        for split in ("validation", "test"):
-            settings.held_out(split, 1)
-    size, hyper = math.prod(options.encoder.space().shape or ()), recipe.hyperparameters
+        settings.held_out("validation", recipe.validation_episodes).check_scorable()
+        settings.held_out("test", TEST_EPISODES).check_scorable()
+    space: Any = options.encoder.space()
+    size, hyper = math.prod(space.shape) * space.dtype.itemsize, recipe.hyperparameters
     held = hyper.get("buffer_size") or recipe.n_envs * hyper.get("n_steps", 1)
     check_capacity(held, 2 * size + 64, "stored steps")
 

@@ -1,13 +1,16 @@
 """Everything that decides a run, in the form that `run.json` stores."""
 
 import platform
+import reprlib
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from crossing_agents.blueprints import checked_network
 
 from crossing_env import _validation as check
+from crossing_env.options import Options
 from crossing_env.registration import resolve_id, short_name
 from crossing_training.benchmark.match import ENGINES
 from crossing_training.benchmark.task import Task
@@ -16,6 +19,7 @@ from crossing_training.recipes import Recipe
 
 FORMAT = 1
 OWN_LEVELS = "levels"
+TEST_EPISODES = 1000
 _PACKAGES = (
     *("crossing-env", "gymnasium", "numba", "numpy"),
     *("sb3-contrib", "stable-baselines3", "torch"),
@@ -63,6 +67,24 @@ class RunSettings:
     def subject(self) -> str:
         """What it trains on, as a folder's name: `medium`, or `levels` for the user's own."""
         return OWN_LEVELS if "levels" in self.recipe.env else short_name(self.env_id)
+
+    def check_network(self) -> None:
+        """Refuse a network that does not suit the observation, or is past the limit of size."""
+        encoder = Options.parse(self.env_options, warn=False).encoder
+        space: Any = encoder.space()
+        checked_network(self.recipe.network, encoder.obs_type, space.shape or (space.n,))
+
+    def differences(self, other: "RunSettings") -> list[str]:
+        """`name=value` for each setting, but the seed and the engine, that the other lacks."""
+        own, others = self._flattened(), other._flattened()
+        names = [name for name in own | others if own.get(name) != others.get(name)]
+        return [f"{name}={reprlib.repr(own.get(name))}" for name in names]
+
+    def _flattened(self) -> dict[str, Any]:
+        recipe = self.recipe
+        whole = {"id": self.env_id, "algorithm": recipe.algorithm, "steps": recipe.steps}
+        whole |= {"n_envs": recipe.n_envs, "curriculum": recipe.curriculum}
+        return whole | recipe.env | recipe.network | recipe.hyperparameters
 
     def seeds(self, times_resumed: int) -> tuple[int, int]:
         """SB3's seed and the environment's, hashed so that neighbouring runs share no levels."""

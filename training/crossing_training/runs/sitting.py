@@ -3,16 +3,25 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import Any
 
 import torch
+from crossing_agents.network_policy import is_finite
+from crossing_agents.policy import DIVERGED
 from crossing_agents.saved import WEIGHTS_FILE
 from stable_baselines3.common.logger import Logger
 
+from crossing_training.benchmark.playing import PolicyError
 from crossing_training.progress import progress
 from crossing_training.runs.checkpoints import RunState, read_state, restore
 from crossing_training.runs.closing import close_run
 from crossing_training.runs.folder import RunFolder
-from crossing_training.runs.interruption import TrainingStopped, resume_command, stop_on_signals
+from crossing_training.runs.interruption import (
+    TrainingDivergedError,
+    TrainingStopped,
+    resume_command,
+    stop_on_signals,
+)
 from crossing_training.runs.model import build_model
 from crossing_training.runs.settings import RunSettings
 from crossing_training.runs.supervisor import Supervisor
@@ -58,14 +67,27 @@ def _learn(folder: RunFolder, settings: RunSettings, show_progress: bool) -> Run
             supervisor.save()
             # SB3 adds these steps to those done, so its schedules carry on where they were.
             remaining = max(total - model.num_timesteps, 0)
-            model.learn(remaining, supervisor, log_interval=None, reset_num_timesteps=False)
-            if not stop.is_set():
-                supervisor.validate()
+            with _divergence_named(model):
+                model.learn(remaining, supervisor, log_interval=None, reset_num_timesteps=False)
+                if not stop.is_set():
+                    supervisor.validate()
             supervisor.save()
         model.env.close()
     if stop.is_set():
         raise TrainingStopped(folder.path, model.num_timesteps, stop.signal_number)
     return state
+
+
+@contextmanager
+def _divergence_named(model: Any) -> Iterator[None]:
+    try:
+        yield
+    except (PolicyError, RuntimeError, ValueError) as error:
+        # Finite weights can overflow too, which torch reports with a dump of the tensor.
+        signs = (DIVERGED, "found invalid values")
+        if is_finite(model.policy) and not any(sign in str(error) for sign in signs):
+            raise
+        raise TrainingDivergedError(model.num_timesteps) from None
 
 
 @contextmanager

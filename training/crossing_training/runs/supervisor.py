@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from crossing_agents import save_policy
+from crossing_agents.network_policy import is_finite
 from stable_baselines3.common.callbacks import BaseCallback
 from torch.utils.tensorboard import SummaryWriter
 
@@ -14,6 +15,7 @@ from crossing_training.environments import already_warned
 from crossing_training.progress import Advance
 from crossing_training.runs.checkpoints import RunState, save_checkpoint
 from crossing_training.runs.folder import RunFolder
+from crossing_training.runs.interruption import TrainingDivergedError
 from crossing_training.runs.model import policy_of
 from crossing_training.runs.settings import RunSettings
 
@@ -78,6 +80,8 @@ class Supervisor(BaseCallback):
 
     def save(self) -> None:
         """Write the checkpoint, then the files that follow from it."""
+        if not is_finite(self._model.policy):
+            raise TrainingDivergedError(self._model.num_timesteps)
         self._state.seconds = time.monotonic() - self._began
         save_checkpoint(self._folder.checkpoint, self._model, self._state)
         save_policy(self._policy, self._folder.path, overwrite=True)

@@ -5,8 +5,11 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
-from crossing_env._files import read_versioned_json, write_json
-from crossing_env.registration import short_name
+from crossing_env import _validation as check
+from crossing_env._files import write_json
+from crossing_env._readers import read_versioned_json
+from crossing_env.registration import resolve_id, short_name
+from crossing_training.recipes import ALGORITHMS
 from crossing_training.runs.folder import RunFolder
 from crossing_training.runs.settings import OWN_LEVELS, RunSettings
 
@@ -35,8 +38,24 @@ class SweepFolder:
         ]
         write_json(self.manifest, {"format": FORMAT, "runs": listed})
 
+    def unlike(self, runs: Iterable[RunSettings]) -> list[Path]:
+        """The listed runs that are other seeds of these, but were trained with other settings."""
+        planned = {_entry(run): run for run in runs}
+        by_method = {entry[:2]: run for entry, run in planned.items()}
+        return [
+            folder.path
+            for entry in self._entries()
+            if entry not in planned
+            and entry[:2] in by_method
+            and (folder := self._run(*entry)).settings_file.exists()
+            and folder.settings().differences(by_method[entry[:2]])
+        ]
+
     def finished_runs(self, env_id: str, own_levels: bool) -> dict[str, list[Path]]:
-        """Each algorithm's finished runs on an environment. Warns of any that are missing."""
+        """Each method's finished runs on an environment. Warns of any that are missing.
+
+        A method is an algorithm with one set of settings, which its name gives where they differ.
+        """
         entries = self._entries()
         if own_levels and any(entry[0] == OWN_LEVELS for entry in entries):
             env_id = OWN_LEVELS
@@ -56,7 +75,11 @@ class SweepFolder:
                 f"runs in {self.path} are unfinished, and left out: {', '.join(missing)}",
                 stacklevel=2,
             )
-        return found
+        return {
+            algorithm + label: runs
+            for algorithm, all_runs in found.items()
+            for label, runs in by_settings(all_runs).items()
+        }
 
     def _run(self, env_id: str, algorithm: str, seed: int) -> RunFolder:
         subject = env_id if env_id == OWN_LEVELS else short_name(env_id)
@@ -67,11 +90,36 @@ class SweepFolder:
             return []
         runs = read_versioned_json(self.manifest, FORMAT, ("runs",))["runs"]
         try:
-            return [(run["env"], run["algorithm"], run["seed"]) for run in runs]
-        except (KeyError, TypeError):
+            return [
+                (
+                    OWN_LEVELS if run["env"] == OWN_LEVELS else resolve_id(run["env"]),
+                    check.choice("algorithm", run["algorithm"], ALGORITHMS),
+                    check.integer("seed", run["seed"], 0),
+                )
+                for run in runs
+            ]
+        except (KeyError, TypeError, ValueError):
             raise ValueError(
                 f"{self.manifest} is damaged: a run lacks its env, algorithm or seed"
             ) from None
+
+
+def by_settings(runs: list[Path]) -> dict[str, list[Path]]:
+    """Runs grouped by their settings, under ` (name=value)` for what tells each group apart."""
+    groups: list[tuple[RunSettings, list[Path]]] = []
+    for run in runs:
+        settings = RunFolder(run).settings()
+        alike = [members for first, members in groups if not settings.differences(first)]
+        if alike:
+            alike[0].append(run)
+        else:
+            groups.append((settings, [run]))
+    named: dict[str, list[Path]] = {}
+    for settings, members in groups:
+        own = dict.fromkeys(word for other, _ in groups for word in settings.differences(other))
+        label = f" ({', '.join(own)})" if own else ""
+        named[label + f" {members[0].name}" * (label in named)] = members
+    return named
 
 
 def _entry(settings: RunSettings) -> tuple[str, str, int]:

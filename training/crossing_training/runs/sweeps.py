@@ -1,24 +1,17 @@
 """Training environments x algorithms x seeds, on this machine or on a Dask cluster."""
 
 import itertools
-import os
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from crossing_env import _validation as check
-from crossing_env._extras import require_extra
-from crossing_env._files import replacing
+from crossing_training.jobs import job_pool, store_files
 from crossing_training.progress import progress as show_progress
 from crossing_training.runs.folder import RunFolder, holds_anything, locked
-from crossing_training.runs.job import end_jobs, run_job
 from crossing_training.runs.settings import RunSettings
 from crossing_training.runs.sweep_folder import SweepFolder
-from crossing_training.runs.training import PathLike, run_settings
-
-_CONNECT_SECONDS = 10
+from crossing_training.runs.training import PathLike, begin, resume, run_settings
 
 
 def sweep(
@@ -58,19 +51,39 @@ def sweep(
 
     outcomes: dict[Path, str | None] = dict.fromkeys(plans)
     threads = max(plan.recipe.threads for plan in plans.values())
-    with _executor(scheduler, workers, threads) as executor, locked(folder.path):
-        pending = [path for path, plan in plans.items() if overwrite or not _is_done(path, plan)]
-        with show_progress("Sweep", len(pending), shown=progress) as advance:
-            folder.plan(plans.values())
-            jobs = {executor.submit(run_job, plans[path].to_json()): path for path in pending}
-            for done, job in enumerate(as_completed(jobs), start=1):
-                path = jobs.pop(job)
-                try:
-                    _store(RunFolder(path), plans[path], job.result())
-                except Exception as error:
-                    outcomes[path] = " ".join(str(error).split()) or type(error).__name__
-                advance(done, f"{str(path)!r} {'failed' if outcomes[path] else 'finished'}")
+
+    def store(path: Path, files: Mapping[str, bytes]) -> None:
+        with locked(path):
+            RunFolder(path).begin(plans[path], overwrite=True)
+            store_files(path, files)
+
+    with job_pool(scheduler, workers, threads) as pool, locked(folder.path):
+        jobs = {
+            path: {"run": plan.to_json(), "overwrite": overwrite}
+            for path, plan in plans.items()
+            if overwrite or not _is_done(path, plan)
+        }
+        for path in folder.unlike(plans.values())[:1]:
+            warnings.warn(
+                f"{path} was trained with other settings, so a benchmark of this sweep will show "
+                "it as another method",
+                stacklevel=2,
+            )
+        folder.plan(plans.values())
+        with show_progress("Sweep", len(jobs), shown=progress) as advance:
+            finishing = pool.run(f"{__name__}:{train_job.__name__}", jobs, store)
+            for done, (path, failure) in enumerate(finishing, start=1):
+                outcomes[path] = failure
+                advance(done, f"{str(path)!r} {'failed' if failure else 'finished'}")
     return outcomes
+
+
+def train_job(folder: Path, job: Mapping[str, Any]) -> None:
+    """One run of a sweep, in a process of its own. It carries on from any checkpoint."""
+    if job["overwrite"] or not RunFolder(folder).settings_file.exists():
+        begin(RunSettings.from_json(job["run"]), folder, overwrite=True, progress=False)
+    else:
+        resume(folder)
 
 
 def _is_done(path: Path, plan: RunSettings) -> bool:
@@ -82,41 +95,3 @@ def _is_done(path: Path, plan: RunSettings) -> bool:
             f"{path} was trained with other settings: pass --overwrite, or another --out"
         )
     return run.result_file.exists()
-
-
-def _store(run: RunFolder, plan: RunSettings, files: Mapping[str, bytes]) -> None:
-    with locked(run.path):
-        run.begin(plan, overwrite=True)
-        # The result goes last, since it is what marks a run as finished.
-        for name in sorted(files, key=lambda name: name == run.result_file.name):
-            target = (run.path / name).resolve()
-            if not target.is_relative_to(run.path.resolve()):
-                raise ValueError(f"the worker sent a file from outside its run folder: {name}")
-            with replacing(target) as file:
-                file.write(files[name])
-
-
-@contextmanager
-def _executor(scheduler: str | None, workers: int | None, threads: int) -> Iterator[Executor]:
-    if scheduler is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        count = max(1, (cores or 1) // threads) if workers is None else workers
-        pool = ThreadPoolExecutor(check.integer("workers", count, 1))
-        try:
-            yield pool
-        except BaseException:
-            pool.shutdown(wait=False, cancel_futures=True)
-            end_jobs()
-            raise
-        finally:
-            pool.shutdown()
-        return
-    require_extra("cluster", "--scheduler")
-    from distributed import Client
-
-    try:
-        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ValueError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
-    with client:
-        yield client.get_executor(pure=False)

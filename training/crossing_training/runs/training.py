@@ -38,6 +38,11 @@ def train(
     `out`, the folder is a new one under `runs/`. Its `result.json` holds the closing figures.
     """
     plan = run_settings(env, algo, seed, steps, engine, recipe, settings, env_options)
+    return begin(plan, out, overwrite=overwrite, progress=progress)
+
+
+def begin(plan: RunSettings, out: PathLike | None, *, overwrite: bool, progress: bool) -> Path:
+    """Train a new run from checked settings."""
     from crossing_training.runs.sitting import rehearse, sit
 
     rehearse(plan)
@@ -53,6 +58,7 @@ def resume(run: PathLike, *, steps: int | None = None, progress: bool = False) -
     require_extra("train", "training")
     folder = RunFolder(run)
     plan = folder.settings()
+    plan.check_network()
     from crossing_training.runs.sitting import rehearse, sit
 
     longer = plan if steps is None else replace(plan, recipe=replace(plan.recipe, steps=steps))
@@ -63,6 +69,7 @@ def resume(run: PathLike, *, steps: int | None = None, progress: bool = False) -
             load_saved(folder.path)  # A damaged policy must not pass for a finished run.
             return folder.path
         rehearse(longer, folder)
+        folder.remove_partial_files()
         if longer != plan:
             folder.result_file.unlink(missing_ok=True)
             folder.write_settings(longer)
@@ -85,6 +92,7 @@ def run_settings(
     env_id, options = named_environment(env, env_options)
     changes = agreeing(settings, steps=steps)
     plan = RunSettings(env_id, seed, engine, load_recipe(env_id, algo, recipe, changes, options))
+    plan.check_network()
     from crossing_training.runs.model import check_settings
 
     check_settings(plan)

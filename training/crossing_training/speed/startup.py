@@ -35,11 +35,11 @@ def startup_rows() -> list[Row]:
 
 
 def _seconds(code: str, **variables: str) -> float:
-    command = [sys.executable, "-c", _TIMED.format(code)]
+    command = [sys.executable, "-P", "-c", _TIMED.format(code)]
     return float(subprocess.check_output(command, env=os.environ | variables))
 
 
 def _help_seconds() -> float:
     began = time.perf_counter()
-    subprocess.check_output([sys.executable, "-m", "crossing_training", "--help"])
+    subprocess.check_output([sys.executable, "-P", "-m", "crossing_training", "--help"])
     return time.perf_counter() - began

@@ -1,13 +1,12 @@
 """Every measurement, in groups."""
 
 import gc
-import json
 import platform
-import sys
 import tracemalloc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -15,8 +14,9 @@ import gymnasium
 
 from crossing_env import _validation as check
 from crossing_env._extras import has_extra, is_installed
+from crossing_env._files import json_text
 from crossing_training.console import print_grid
-from crossing_training.outputs import STANDARD_OUTPUT, check_outputs, write_output
+from crossing_training.outputs import check_outputs, write_output, write_reports
 from crossing_training.progress import progress
 from crossing_training.speed import peers, workloads
 from crossing_training.speed.startup import startup_rows
@@ -141,19 +141,14 @@ def measure_speed(
             rows += GROUPS[name](seconds)
     absent = [name for name in ("minatar", "minigrid", "pgx") if not is_installed(name)]
     notes = [f"Not installed, so not measured: {', '.join(absent)}"] if absent else []
-    file = sys.stderr if json_file == STANDARD_OUTPUT else None
-    print_grid(
-        f"Speed on {_processor()}",
-        HEADINGS,
-        list(map(cells, rows)),
-        notes,
-        file=file,
-        text_columns=2,
-    )
-    if json_file is not None:
-        stored = {"format": 1, "processor": _processor(), "versions": _versions()}
-        stored |= {"rows": list(map(asdict, rows))}
-        write_output(json_file, json.dumps(stored, indent=2) + "\n", overwrite)
+    title = f"Speed on {_processor()}"
+    show = partial(print_grid, title, HEADINGS, notes=notes, text_columns=2)
+    write_reports({_write: json_file}, rows, lambda _: show(list(map(cells, rows))), overwrite)
+
+
+def _write(rows: list[Row], path: str, overwrite: bool) -> None:
+    stored = {"format": 1, "processor": _processor(), "versions": _versions()}
+    write_output(path, json_text(stored | {"rows": list(map(asdict, rows))}), overwrite)
 
 
 def cells(row: Row) -> list[str]:

@@ -2,10 +2,10 @@
 
 import csv
 import io
-import json
 
 import numpy as np
 
+from crossing_env._files import json_text
 from crossing_training.benchmark.episodes import OUTCOMES
 from crossing_training.benchmark.results import Benchmark
 from crossing_training.outputs import PathLike, opened, printable, write_output
@@ -26,7 +26,7 @@ _ROWS_AT_ONCE = 50_000
 
 def write_json(benchmark: Benchmark, path: PathLike, *, overwrite: bool = False) -> None:
     """Write `benchmark.to_dict()`."""
-    write_output(path, json.dumps(benchmark.to_dict(), indent=2) + "\n", overwrite)
+    write_output(path, json_text(benchmark.to_dict()), overwrite)
 
 
 def write_csv(benchmark: Benchmark, path: PathLike, *, overwrite: bool = False) -> None:

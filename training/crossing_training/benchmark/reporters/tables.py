@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from crossing_training.benchmark.results import Benchmark, Result
+from crossing_training.benchmark.results import Benchmark, Result, marked
 from crossing_training.outputs import printable
 
 NOTHING = "-"
@@ -88,11 +88,8 @@ def task_title(result: Result) -> str:
 
 def marked_name(result: Result) -> str:
     """The policy's name, with what a reader must know beside it."""
-    marks = ["privileged"] * result.privileged + [f"{len(result.runs)} seeds"] * (
-        len(result.runs) > 1
-    )
-    marks += ["provisional"] * (result.provisional and len(result.runs) > 1)
-    return result.policy + (f" ({', '.join(marks)})" if marks else "")
+    seeds = [f"{len(result.runs)} seeds", *["provisional"] * result.provisional]
+    return marked(result.policy, result.marks + seeds * (len(result.runs) > 1))
 
 
 def _labels(benchmark: Benchmark) -> dict[str, str]:
@@ -115,6 +112,8 @@ def _outcomes(results: Sequence[Result]) -> Table:
         notes.append(
             f"One training seed, so provisional as a claim about a method: {', '.join(lone)}"
         )
+    if len({one.wrapped for one in results}) > 1:
+        notes.append("Only the policies marked as wrapped played inside a wrapper.")
     if results[0].task.episodes > results[0].task.level_count:
         notes.append("Levels repeat, so the intervals hold for these levels alone.")
     headings = ("policy", "win [95%]", "crash", "time-out", "at par", "regret")

@@ -1,12 +1,10 @@
-"""Episodes of any policy, as a Minari dataset."""
+"""Playing the episodes of a dataset."""
 
 import os
 import re
-import shutil
 import tempfile
-import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +21,8 @@ from crossing_env.options import Options
 from crossing_env.registration import short_name
 from crossing_training.benchmark.contestants import name_of
 from crossing_training.benchmark.playing import PolicyError, cause_of
+from crossing_training.datasets.folder import check_replaceable, move_dataset
+from crossing_training.datasets.writer import write_dataset
 from crossing_training.environments import (
     already_warned,
     full_options,
@@ -34,7 +34,6 @@ from crossing_training.play.replays import chooser
 from crossing_training.progress import progress as show_progress
 from crossing_training.seeding import seeded_globals
 
-_ROOT_VARIABLE = "MINARI_DATASETS_PATH"
 _EPISODES_AT_ONCE = 200
 
 
@@ -79,11 +78,20 @@ def record_dataset(
         with already_warned():
             single = gymnasium.make(env_id, **asked)
     target = get_dataset_path(dataset_id) if root is None else Path(root).expanduser() / dataset_id
-    if target.exists() and not (overwrite and (target / "data").is_dir()):
-        raise ValueError(f"{target} exists already: pass --overwrite to replace a dataset")
+    check_replaceable(target, overwrite)
 
     recorder = _Recorder(player, single, seen, noise, check.integer("seed", seed, 0))
     about = f"{name_of(policy)}{' (privileged)' * player.privileged}, noise {noise:g}, seed {seed}"
+    # d3rlpy needs a limit in the spec. This one never fires, so episodes replay as recorded.
+    limit = Options.parse(full_options(env_id, given), warn=False).longest_episode + 1
+    assert single.spec is not None
+    details = {
+        "dataset_id": dataset_id,
+        "env": replace(single.spec, max_episode_steps=limit),
+        "algorithm_name": about,
+        "description": f"Episodes of {env_id} played by {about}.",
+        "jpeg_encoding": False,  # JPEG would change `rgb` observations.
+    }
     target.parent.mkdir(parents=True, exist_ok=True)
     # It is built beside its place and moved there whole, so a failure spoils no earlier dataset.
     with (
@@ -91,17 +99,16 @@ def record_dataset(
         show_progress("Recording", episodes, shown=progress) as advance,
         seeded_globals(seed),
     ):
-        dataset = None
-        for start in range(0, episodes, _EPISODES_AT_ONCE):
-            stop = min(start + _EPISODES_AT_ONCE, episodes)
-            buffers = [recorder.episode(index) for index in range(start, stop)]
-            if dataset is None:
-                dataset = _create(dataset_id, Path(scratch), single, buffers, about)
-            else:
-                dataset.update_dataset_from_buffer(buffers)
-            advance(stop, "")
-        shutil.rmtree(target, ignore_errors=True)
-        Path(scratch, dataset_id).rename(target)
+
+        def batches() -> Iterator[list[Any]]:
+            for start in range(0, episodes, _EPISODES_AT_ONCE):
+                stop = min(start + _EPISODES_AT_ONCE, episodes)
+                yield [recorder.episode(index) for index in range(start, stop)]
+                advance(stop, "")
+
+        write_dataset(Path(scratch), details, batches())
+        check_replaceable(target, overwrite)  # Another command may have finished meanwhile.
+        move_dataset(Path(scratch, dataset_id), target)
     return Path(target)
 
 
@@ -165,31 +172,3 @@ class _Recorder:
         first, fixed = options["start_level"], options["levels"]
         count = options["num_levels"] or (len(fixed) - first if fixed else index + 1)
         return {"level": first + index % count}
-
-
-def _create(dataset_id: str, root: Path, env: Any, buffers: list[Any], about: str) -> Any:
-    import minari
-
-    with _minari_root(root), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* is set to None")  # Of authors and links.
-        return minari.create_dataset_from_buffers(
-            dataset_id,
-            buffers,
-            env=env,
-            algorithm_name=about,
-            description=f"Episodes of {env.spec.id} played by {about}.",
-            jpeg_encoding=False,  # JPEG would change `rgb` observations.
-        )
-
-
-@contextmanager
-def _minari_root(root: Path) -> Iterator[None]:
-    before = os.environ.get(_ROOT_VARIABLE)
-    os.environ[_ROOT_VARIABLE] = str(root.resolve())
-    try:
-        yield
-    finally:
-        if before is None:
-            del os.environ[_ROOT_VARIABLE]
-        else:
-            os.environ[_ROOT_VARIABLE] = before

@@ -1,0 +1,46 @@
+import warnings
+
+import pytest
+from crossing_training import evaluate, make_vec_env
+from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecNormalize, VecVideoRecorder
+
+
+def test_ppo_learns_inside_vec_normalize_on_float32(tmp_path):
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        venv = VecNormalize(make_vec_env("medium", 64, seed=0, dtype="float32"))
+        settings = {"n_steps": 32, "batch_size": 512, "n_epochs": 4, "gae_lambda": 0.8}
+        model = PPO("MlpPolicy", venv, learning_rate=2e-3, seed=0, **settings).learn(150_000)
+        venv.save(tmp_path / "statistics")
+        benchmark = evaluate(
+            model, wrapper=lambda one: VecNormalize.load(tmp_path / "statistics", one)
+        )
+    assert benchmark.results[0].figures["win_rate"] > 0.7
+
+
+def test_vec_normalize_on_int8_is_warned_of():
+    venv = VecNormalize(make_vec_env("easy"))
+    model = PPO("MlpPolicy", venv)
+    for use in (venv.reset, lambda: evaluate(model, "easy", wrapper=VecNormalize, episodes=2)):
+        with pytest.warns(UserWarning, match='dtype="float32"'):
+            use()
+    with warnings.catch_warnings(action="error"):
+        VecNormalize(make_vec_env("easy"), norm_obs=False).reset()
+
+
+def test_vec_video_recorder(tmp_path):
+    venv = VecVideoRecorder(make_vec_env("easy", 2), str(tmp_path), lambda step: step == 0, 3)
+    venv.reset()
+    for _ in range(5):
+        venv.step([2, 3])
+    venv.close()
+    assert [path.stat().st_size > 1000 for path in tmp_path.glob("*.mp4")] == [True]
+
+
+def test_methods_and_seeds_are_each_environments_own():
+    venv = make_vec_env("easy", 3, seed=7)
+    venv.reset()
+    venv.step([2, 0, 3])
+    masks = [method().tolist() for method in venv.get_attr("action_masks", [2, 1])]
+    assert masks == venv.action_masks()[[2, 1]].tolist()
+    assert venv.get_attr("np_random_seed") == [7, 8, 9]

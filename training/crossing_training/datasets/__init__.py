@@ -1,0 +1,1 @@
+"""Episodes of any policy, as a Minari dataset."""
