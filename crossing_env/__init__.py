@@ -10,57 +10,13 @@ Importing this package registers the `Crossing/...` ids.
 True
 """
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from crossing_env._lazy import lazy_exports
-from crossing_env.registration import ENV_IDS
-
-if TYPE_CHECKING:
-    from crossing_env.actions import Action
-    from crossing_env.batch.vector import CrossingVectorEnv
-    from crossing_env.env import CrossingEnv
-    from crossing_env.exact.plans import Solution, solve
-    from crossing_env.exact.table import LevelTable, Outcome
-    from crossing_env.generation.presets import PRESETS, Preset
-    from crossing_env.generation.sources import generate_level
-    from crossing_env.levels import LaneSpec, Level, LevelError, load_levels
-    from crossing_env.outcomes import exact_outcome
-    from crossing_env.state import State
+from crossing_env import registration  # noqa: F401 - this registers the ids
+from crossing_env._support.moved import keep_old_module
 
 __version__ = "0.1.0"
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-__all__ = [
-    "ENV_IDS",
-    "PRESETS",
-    "Action",
-    "CrossingEnv",
-    "CrossingVectorEnv",
-    "LaneSpec",
-    "Level",
-    "LevelError",
-    "LevelTable",
-    "Outcome",
-    "Preset",
-    "Solution",
-    "State",
-    "exact_outcome",
-    "generate_level",
-    "load_levels",
-    "solve",
-]
-
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "actions": ["Action"],
-        "batch.vector": ["CrossingVectorEnv"],
-        "env": ["CrossingEnv"],
-        "exact.plans": ["Solution", "solve"],
-        "exact.table": ["LevelTable", "Outcome"],
-        "generation.presets": ["PRESETS", "Preset"],
-        "generation.sources": ["generate_level"],
-        "levels": ["LaneSpec", "Level", "LevelError", "load_levels"],
-        "outcomes": ["exact_outcome"],
-        "state": ["State"],
-    },
-)
+keep_old_module("crossing_env.options", "crossing_env.settings.migration")
+keep_old_module("crossing_env.state", "crossing_env.common.state")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crossing_env._validation import unboxed
+from crossing_env._support.validation import unboxed
 from crossing_env.model import DIRECTION_CHANGES
 
 DIRECTIONS = tuple(DIRECTION_CHANGES)
@@ -26,6 +26,11 @@ class Action(IntEnum):
     def direction(self) -> str:
         """The word that `Game.step` takes."""
         return DIRECTIONS[self]
+
+
+def moves_on_board(row: int, column: int, goal_row: int, width: int) -> tuple[bool, ...]:
+    """For each action, whether it stays on the board from this cell."""
+    return row < goal_row, row > 0, column > 0, column < width - 1
 
 
 def checked_action(action: Any) -> int:

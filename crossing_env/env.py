@@ -1,22 +1,28 @@
 """The single environment: a thin adapter over the rule model."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from crossing_env import _validation as check
-from crossing_env.actions import DIRECTIONS, checked_action
+from crossing_env._support import validation as check
+from crossing_env.actions import DIRECTIONS, checked_action, moves_on_board
+from crossing_env.common.specs import PlainSpec
+from crossing_env.common.state import (
+    NoEpisodeError,
+    ResetNeededError,
+    State,
+    checked_state,
+    seed_key,
+)
+from crossing_env.common.toy_text import ToyTextAttributes
 from crossing_env.exact import moves
 from crossing_env.kernels.randomness import slipped
 from crossing_env.levels import Level
 from crossing_env.model import Game, TurnResult
-from crossing_env.options import Options
-from crossing_env.specs import PlainSpec
-from crossing_env.state import NoEpisodeError, ResetNeededError, State, checked_state, seed_key
-from crossing_env.toy_text import ToyTextAttributes
+from crossing_env.settings import EnvOptions, Settings, spells_out_options
 from crossing_env.views.renderer import RENDER_FPS, RENDER_MODES
 from crossing_env.views.scene import Scene
 
@@ -32,13 +38,21 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
-    def __init__(self, render_mode: str | None = None, **options: Any) -> None:
-        self._setup = Options.parse({**options, "render_mode": render_mode})
-        self.render_mode = render_mode
+    @spells_out_options
+    def __init__(
+        self,
+        render_mode: str | None = None,
+        *,
+        _parsed: Settings | None = None,
+        **options: Unpack[EnvOptions],
+    ) -> None:
+        given = {**options, "render_mode": render_mode}
+        self._settings = _parsed or Settings.parse(given).warn_of_unwinnable_levels()
+        self.render_mode = self._settings.render_mode
         self.metadata = dict(self.metadata)
-        self.observation_space = self._setup.encoder.space()
+        self.observation_space = self._settings.encoder.space()
         self.action_space = gymnasium.spaces.Discrete(4)
-        self._renderer = self._setup.renderer()
+        self._renderer = self._settings.renderer()
         self._begun = False
         self._key = self._draws = self._slips = 0
         self._keyed_from: np.random.Generator | None = None
@@ -54,7 +68,7 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
             self._rekey(seed_key(seed))
         else:
             self._follow_np_random()
-        playlist = self._setup.playlist
+        playlist = self._settings.playlist
         if number is None:
             number = playlist.number_for(self._key, self._draws)
             self._draws += 1
@@ -66,11 +80,11 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Play one action. A move off the board is rejected, but it is still a step."""
-        action, game, options = checked_action(action), self.game, self._setup
+        action, game, dynamics = checked_action(action), self.game, self._settings.dynamics
         if game.status != "running" or self._steps >= self._max_steps:
             raise ResetNeededError("the episode is over: call reset() before the next step()")
-        if options.slip:
-            action = int(slipped(self._key, self._slips, options.slip, action))
+        if dynamics.slip:
+            action = int(slipped(self._key, self._slips, dynamics.slip, action))
             self._slips += 1
         row_before = game.player.position.row
         try:
@@ -80,7 +94,7 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
         self._result = result
         self._steps += 1
         row_change = result.player.row - row_before
-        reward = options.rewards.for_step(game.goal_row, row_change, result.status)
+        reward = dynamics.rewards.for_step(game.goal_row, row_change, result.status)
         terminated = result.status != "running"
         truncated = not terminated and self._steps >= self._max_steps
         if self.render_mode == "human":
@@ -98,7 +112,7 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
     @property
     def options(self) -> dict[str, Any]:
         """The options in force, with every default filled in, as the constructor takes them."""
-        return self._setup.as_keywords()
+        return self._settings.as_keywords()
 
     @property
     def game(self) -> Game:
@@ -121,14 +135,14 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
     @property
     def s(self) -> int:
         """The current state's number. Setting it moves the game there, as in toy-text."""
-        self._require_states()
-        return int(self._setup.encoder.encode(self.level, self._result))
+        self._numbered_level()
+        return int(self._settings.encoder.encode(self.level, self._result))
 
     @s.setter
     def s(self, index: int) -> None:
         turn, row, column = self.table.decode(index)
-        number = self._setup.playlist.start_level
-        level, par = self._setup.playlist.source.solved(number)
+        number = self._settings.playlist.start_level
+        level, par = self._settings.playlist.source.solved(number)
         self.set_state(State(level, number, par, turn, row, column, steps=0))
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -142,7 +156,7 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
         Without slip they are the moves on a shortest crossing, whatever the rewards. With slip
         they are the moves within 1e-9 of the best value under default rewards.
         """
-        return moves.optimal_actions(self.level, self._place(), self._setup.slip)
+        return moves.optimal_actions(self.level, self._place(), self._settings.dynamics.slip)
 
     def steps_to_goal(self) -> NDArray[np.int64]:
         """For each move, the fewest steps to the goal that begin with it, ignoring slip.
@@ -153,8 +167,8 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
 
     def q_values(self, gamma: float = 1.0) -> NDArray[np.float64]:
         """Each move's exact value under this environment's rewards and slip, with no step limit."""
-        options = self._setup
-        table = moves.q_table(self.level, options.rewards, options.slip, gamma)
+        dynamics = self._settings.dynamics
+        table = moves.q_table(self.level, dynamics.rewards, dynamics.slip, gamma)
         return moves.values_at(table, self._place())
 
     def get_state(self, include_rng: bool = False) -> State:
@@ -164,7 +178,7 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
 
     def set_state(self, state: State) -> Any:
         """Go to a state from any environment's `get_state`. Returns the observation there."""
-        self._setup.check_fits(checked_state(state).level)
+        self._settings.encoder.check_level(checked_state(state).level)
         if state.rng is None:
             self._follow_np_random()
         else:
@@ -178,8 +192,10 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
 
         Refused, with nothing changed, if the observation space would differ.
         """
-        self._setup = self._setup.with_levels(changes)
-        if self._setup.playlist.sequential:
+        self._settings = self._settings.with_levels(changes)
+        if changes.get("levels") is not None:
+            self._settings.warn_of_unwinnable_levels()
+        if self._settings.playlist.sequential:
             self._draws = 0
 
     def _require_episode(self) -> None:
@@ -190,7 +206,7 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
         if options is None:
             return None
         check.known_keys("reset option", check.mapping("reset's options", options), ["level"])
-        return self._setup.checked_number(options["level"]) if "level" in options else None
+        return self._settings.checked_number(options["level"]) if "level" in options else None
 
     def _follow_np_random(self) -> None:
         """With no seed given, Gymnasium's own decides, or a generator that the user assigned."""
@@ -209,17 +225,20 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
         self._game: Game = game
         self._steps, self._begun = steps, True
         self._result = game.snapshot()
-        self._max_steps: int = self._setup.step_limit(level)
+        self._max_steps: int = self._settings.dynamics.step_limit(level.goal_row)
 
     def _place(self) -> tuple[int, int, int]:
         return self._result.turn, self._result.player.row, self._result.player.column
 
-    def _allowed_moves(self) -> tuple[bool, bool, bool, bool]:
-        row, column, level = self._result.player.row, self._result.player.column, self._level
-        return row < level.goal_row, row > 0, column > 0, column < level.width - 1
+    def _player_row(self) -> int:
+        return self._result.player.row
+
+    def _allowed_moves(self) -> tuple[bool, ...]:
+        player, level = self._result.player, self._level
+        return moves_on_board(player.row, player.column, level.goal_row, level.width)
 
     def _observation(self) -> Any:
-        return self._setup.encoder.encode(self._level, self._result)
+        return self._settings.encoder.encode(self._level, self._result)
 
     def _info(self, rejected: bool) -> dict[str, Any]:
         return {

@@ -1,20 +1,18 @@
 """Exact evaluation of a policy that acts on observations, with no sampling."""
 
 import inspect
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from crossing_env.actions import moves_on_board
 from crossing_env.env import CrossingEnv
-from crossing_env.exact.table import LevelTable, Outcome
-from crossing_env.kernels.observer import observe
+from crossing_env.exact.table import Outcome
 from crossing_env.kernels.packing import pack_levels, place_players
 from crossing_env.levels import Level
-from crossing_env.observations import RgbEncoder, StateEncoder
-from crossing_env.options import Options
+from crossing_env.observations import Boards
+from crossing_env.settings import Settings
 
 _BYTES_AT_ONCE = 2**22
 
@@ -39,26 +37,24 @@ def exact_outcome(level: Level, policy: Any, **options: Any) -> Outcome:
             "wrap an SB3 model in crossing_agents.NetworkPolicy, and for the oracle use "
             "evaluate(exact=True)"
         )
-    if getattr(policy, "needs_wrapper", False):
-        raise ValueError(
-            "this network learned inside VecNormalize: pass a function that gives "
-            "policy.action_probabilities(venv.normalize_obs(observations))"
-        )
     declared = getattr(policy, "observation_options", {})
-    parsed = Options.parse({**declared, **options, "levels": [level]}, warn=False)
-    if isinstance(parsed.encoder, StateEncoder) and hasattr(policy, "bind"):
-        with warnings.catch_warnings():  # State numbers mean nothing on a level not its own.
-            warnings.filterwarnings("ignore", "some levels cannot be won")
-            policy.bind(CrossingEnv(**parsed.as_keywords()))
-    table = LevelTable(level, parsed.rewards, parsed.slip)
+    settings = Settings.parse({**declared, **options, "levels": [level]})
+    if hasattr(policy, "check_unwrapped"):
+        policy.check_unwrapped()
+    if settings.encoder.numbered_level and hasattr(policy, "bind"):
+        policy.bind(CrossingEnv(_parsed=settings))  # State numbers mean nothing on another level.
+    table, packed = settings.dynamics.table(level), pack_levels([level], solve=False)
     takes_masks = "action_masks" in inspect.signature(ask).parameters
     probabilities = np.full((table.nS, 4), 0.25)
     states = np.flatnonzero(table.reachable & ~table.terminal)
-    chunk = max(1, _BYTES_AT_ONCE // int(np.prod(parsed.encoder.space().shape or 1)))
+    chunk = max(1, _BYTES_AT_ONCE // int(np.prod(settings.encoder.space().shape or 1)))
     for start in range(0, len(states), chunk):
         some = states[start : start + chunk]
-        masks = {"action_masks": table.next_states[some] != some[:, None]} if takes_masks else {}
-        observations = _observations(level, some, parsed)
+        places = np.stack(np.unravel_index(some, level.state_shape), axis=1).tolist()
+        allowed = (moves_on_board(at[1], at[2], level.goal_row, level.width) for at in places)
+        masks = {"action_masks": np.array(list(allowed))} if takes_masks else {}
+        envs, lanes = place_players(packed, places), np.repeat(packed.lanes, len(some), axis=0)
+        observations = settings.encoder.encode_batch(Boards(envs, lanes, packed.motions))
         try:
             answer = np.asarray(ask(observations, **masks))
         except Exception as error:
@@ -73,18 +69,4 @@ def exact_outcome(level: Level, policy: Any, **options: Any) -> Outcome:
                 f"for {len(some)} observations, not {answer.shape}"
             )
         probabilities[some] = answer
-    return table.outcome(probabilities, parsed.max_steps)
-
-
-def _observations(level: Level, states: NDArray[np.intp], options: Options) -> NDArray[Any]:
-    encoder = options.encoder
-    if isinstance(encoder, StateEncoder):
-        return states.copy()
-    places = np.stack(np.unravel_index(states, level.state_shape), axis=1).tolist()
-    if isinstance(encoder, RgbEncoder):
-        return np.stack([encoder.encode(level, level.game_at(*at).snapshot()) for at in places])
-    packed, count = pack_levels([level], solve=False), len(states)
-    envs, lanes = place_players(packed, places), np.repeat(packed.lanes, count, axis=0)
-    cells = np.empty((count, int(np.prod(encoder.shape))), np.int8)
-    observe(0, count, options.kernel_settings(), envs, lanes, packed.motions.array, cells)
-    return cells.reshape(count, *encoder.shape).astype(encoder.dtype, copy=False)
+    return table.outcome(probabilities, settings.dynamics.max_steps)

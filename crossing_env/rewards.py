@@ -1,10 +1,10 @@
-"""Reward settings."""
+"""Rewards, in Python. `kernels/rewards.py` is their one compiled form."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 
 STEPS_PER_ROW = 8
 """The default step limit, and the default cost of a step, are scaled by this times the goal row."""
@@ -33,17 +33,26 @@ class Rewards:
                 checked = check.number(name, value, -_LARGEST_REWARD, _LARGEST_REWARD)
                 object.__setattr__(self, field.name, checked)
 
-    def per_step(self, goal_row: int) -> float:
+    def per_step(self, goal_row: Any) -> Any:
         """What every step gives on a level with this goal row."""
         return -1 / (STEPS_PER_ROW * goal_row) if self.step is None else self.step
 
+    def per_row(self, goal_row: int) -> float:
+        """What each row gained gives on such a level."""
+        return self.progress / goal_row
+
     def for_step(self, goal_row: int, row_change: int, status: str) -> float:
         """The reward of a step that changed the player's row so, and left the game so."""
-        reward = self.per_step(goal_row)
+        reward: float = self.per_step(goal_row)
         if status == "lost":
             return reward + self.crash
-        reward += row_change * (self.progress / goal_row)
+        reward += row_change * self.per_row(goal_row)
         return reward + self.win if status == "won" else reward
+
+    def total(self, goal_row: Any, steps: Any, row: Any, won: Any, crashed: Any = False) -> Any:
+        """The return after `steps`, where `row` is the last one survived. Takes arrays too."""
+        bonus = self.win * won + self.crash * crashed
+        return bonus + self.progress * (row / goal_row) + self.per_step(goal_row) * steps
 
 
 RewardsLike = str | Mapping[str, Any] | Rewards

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from statistics import median
 
+from crossing_agents.policy import marked
 from crossing_training.benchmark.reporters.markdown import markdown_table
 from crossing_training.speed.suite import HEADINGS, cells
 from crossing_training.speed.timing import Row
@@ -21,7 +22,7 @@ def stored(name):
 
 
 def label(result):
-    return result["policy"] + " (privileged)" * result["privileged"]
+    return marked(result["policy"], result["privileged"])
 
 
 def seeds(result):

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from crossing_agents.policy import Actions, Policy, options_of, takes_masks
 from crossing_agents.scripted import PrivilegedPolicy
 from crossing_env import CrossingEnv
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 from crossing_env.actions import checked_action
 from crossing_env.observations import OBSERVATION_OPTIONS
+from crossing_env.settings import Settings
 
 Target = TypeVar("Target")
 
@@ -71,13 +72,21 @@ def _each(function: Callable[[Any], Any], arguments: Any) -> Actions:
     return np.array(actions, np.int64)
 
 
+def _take_over(policy: Policy, source: Any) -> None:
+    """Give a policy what a user's function or object declares."""
+    policy.observation_options = getattr(source, "observation_options", {})
+    for name in ("action_probabilities", "values", "q_values"):
+        if callable(getattr(source, name, None)):
+            setattr(policy, name, getattr(source, name))
+
+
 class FunctionPolicy(Policy):
     """A function of one observation."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
         super().__init__()
         self._function = function
-        self.observation_options = getattr(function, "observation_options", {})
+        _take_over(self, function)
 
     def act(self, observations: NDArray[Any]) -> Actions:
         """An action for each observation in a batch."""
@@ -97,7 +106,7 @@ class PlannerPolicy(PrivilegedPolicy):
     def bind(self, env: Any) -> None:
         """Tell it the environment or batch that it will play."""
         super().bind(env)
-        self._blank = CrossingEnv(**options_of(env))
+        self._blank = CrossingEnv(_parsed=Settings.parse(options_of(env)))
 
     def act(self, observations: NDArray[Any]) -> Actions:
         """An action for each environment."""
@@ -128,10 +137,8 @@ class ObjectPolicy(Policy):
 
     def __init__(self, inner: Any) -> None:
         self._inner = inner
-        self.observation_options = getattr(inner, "observation_options", {})
+        _take_over(self, inner)
         self.privileged = hasattr(inner, "bind") or bool(getattr(inner, "privileged", False))
-        if hasattr(inner, "action_probabilities"):
-            self.action_probabilities = inner.action_probabilities
         self._takes_masks = takes_masks(inner.predict)
         self._takes_state = takes_keyword(inner.predict, "state")
 

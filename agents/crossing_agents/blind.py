@@ -7,8 +7,9 @@ import numpy as np
 
 from crossing_agents.policy import Actions, Policy, options_of
 from crossing_env import Action, CrossingVectorEnv, solve
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 from crossing_env.actions import checked_action
+from crossing_env.settings import Settings
 
 
 class BlindPolicy(Policy):
@@ -58,7 +59,7 @@ def _best_plan(options: dict[str, Any], most_levels: int) -> tuple[int, ...]:
     # It never looks, so the smallest observation will do.
     changes: dict[str, Any] = {"split": "train", "num_levels": count, "slip": 0.0}
     changes |= {"obs_type": "local", "view_radius": 0, "lookahead": 0}
-    envs = CrossingVectorEnv(count, **options | changes)
+    envs = CrossingVectorEnv(count, _parsed=Settings.parse(options | changes))
     numbers = {"level": first + np.arange(count)}
     envs.reset(options=numbers)
     plans = dict.fromkeys(solve(level).plan or () for level in envs.level)

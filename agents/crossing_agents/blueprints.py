@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 
 MOST_WEIGHTS = 64_000_000
 MOST_WEIGHT_BYTES = 4 * MOST_WEIGHTS + 2**20

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from crossing_agents.cone import ACTION_CORNERS, cone_offsets
 from crossing_agents.policy import Actions, Policy, sample
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 from crossing_env.observations import MAX_VIEW
 
 # Scores, best first: a win less its turn, the row survived to, a crash plus its turn, no move.

@@ -21,9 +21,9 @@ from crossing_agents.lookahead import LookaheadPolicy
 from crossing_agents.policy import Policy
 from crossing_agents.saved import DESCRIPTION_FILE, load_saved
 from crossing_agents.scripted import ForwardPolicy, OraclePolicy, RandomPolicy
-from crossing_env import _validation as check
-from crossing_env._extras import require_extra
-from crossing_env._readers import check_archive
+from crossing_env._support import validation as check
+from crossing_env._support.extras import require_extra
+from crossing_env._support.reading import check_archive
 from crossing_env.registration import short_name
 
 PRETRAINED_FOLDER = Path(__file__).parent / "pretrained"
@@ -71,6 +71,13 @@ def load_policy(name: Any, env: str | None = None, *, allow_pickle: bool = False
     if path.suffix == ".py":
         raise ValueError(f"name the policy inside the file too, as in {text}:my_policy")
     raise ValueError(check.unknown("policy", text, _KINDS))
+
+
+def name_of(source: Any) -> str:
+    """What to call a policy that was given no name."""
+    if isinstance(source, str | os.PathLike):
+        return str(os.fspath(source))
+    return str(getattr(source, "__name__", type(source).__name__))
 
 
 def _pretrained(env: str | None) -> Policy:

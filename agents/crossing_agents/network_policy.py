@@ -1,5 +1,6 @@
 """An SB3 model or network as a policy, with its action probabilities and its critic."""
 
+import copy
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
@@ -20,7 +21,7 @@ from crossing_agents.policy import (
     takes_masks,
 )
 from crossing_agents.tabular import check_same_level
-from crossing_env.options import Options
+from crossing_env.settings import Settings
 
 
 def is_sb3(value: Any) -> bool:
@@ -75,13 +76,29 @@ class NetworkPolicy(Policy):
             "options": known,
             "gamma": getattr(model, "gamma", None),
         }
-        """The environment `options` and the `gamma` that it learned with, where known."""
         normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
         self.needs_wrapper = bool(normaliser and normaliser.norm_obs)
-        """Whether it is known to have learned from normalised observations."""
         if normaliser:
             warn_if_rounded(normaliser)
         super().__init__()
+
+    @property
+    def gives_probabilities(self) -> bool:
+        """All but a recurrent network do."""
+        return self.memoryless
+
+    gives_values = gives_probabilities
+
+    @property
+    def gives_q_values(self) -> bool:
+        """Whether it is a Q-network."""
+        return hasattr(self.network, "q_net") or hasattr(self.network, "quantile_net")
+
+    def sampling(self, stochastic: bool) -> "NetworkPolicy":
+        """The same network, with `stochastic` set so."""
+        twin = copy.copy(self)
+        twin.stochastic = stochastic
+        return twin
 
     def bind(self, env: Any) -> None:
         """Refuse to play if it diverged, or on another level if it sees state numbers."""
@@ -89,7 +106,7 @@ class NetworkPolicy(Policy):
             raise ValueError(DIVERGED)
         if self.observation_options.get("obs_type") == "state" and self.trained_on.get("options"):
             own = {**self.trained_on["options"], **self.observation_options}
-            check_same_level(env, Options.parse(own, warn=False).playlist.only_level)
+            check_same_level(env, Settings.parse(own).playlist.only_level)
 
     def act(self, observations: NDArray[Any]) -> Actions:
         """An action for each observation in a batch, greedy unless `stochastic`."""
@@ -106,11 +123,10 @@ class NetworkPolicy(Policy):
         """The network's actions, as in SB3. A Q-network is always greedy."""
         self._check_shape(np.shape(observation))
         masks = {"action_masks": action_masks} if self._takes_masks else {}
-        if self._is_q_network:
-            # Not SB3's own argmax, which takes NaN for a value like any other.
-            tensor, batched = self.network.obs_to_tensor(observation)
-            actions = self._q_values(tensor).argmax(axis=1)
-            return (actions if batched else actions.reshape(())), state
+        if self.gives_q_values:  # Not SB3's own argmax, which takes NaN for a value like any other.
+            single = np.ndim(observation) == len(self.network.observation_space.shape)
+            actions = self.q_values(observation).argmax(axis=1)
+            return (actions.reshape(()) if single else actions), state
         # Sampling draws on this policy's own seed, and leaves torch's generators as they were.
         gpus = [self.network.device] if self.network.device.type == "cuda" else []
         with torch.random.fork_rng(devices=gpus, enabled=not deterministic):
@@ -142,18 +158,17 @@ class NetworkPolicy(Policy):
 
     def values(self, observations: NDArray[Any]) -> NDArray[np.float64]:
         """The critic's value of each observation; for a Q-network, its best action's."""
-        if self._is_q_network:
-            return np.asarray(self._q_values(self._tensor(observations)).max(axis=1))
+        if self.gives_q_values:
+            return np.asarray(self.q_values(observations).max(axis=1))
         with torch.no_grad():
             values = self.network.predict_values(self._tensor(observations))
         return np.array(values.cpu().numpy(), np.float64).ravel()
 
-    @property
-    def _is_q_network(self) -> bool:
-        return hasattr(self.network, "q_net") or hasattr(self.network, "quantile_net")
-
-    def _q_values(self, tensor: Any) -> NDArray[np.float64]:
-        self.network.set_training_mode(False)
+    def q_values(self, observations: NDArray[Any]) -> NDArray[np.float64]:
+        """A Q-network's value of each action, with shape (n, 4)."""
+        if not self.gives_q_values:
+            raise ValueError("only a Q-network has a value for each action")
+        tensor = self._tensor(observations)
         with torch.no_grad():
             if hasattr(self.network, "q_net"):
                 values = self.network.q_net(tensor)

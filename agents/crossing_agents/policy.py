@@ -16,7 +16,11 @@ DIVERGED = "its weights or outputs are not all finite numbers: its training dive
 
 
 class Policy:
-    """The base of every policy here. A subclass writes `act`, for a batch of observations."""
+    """The base of every policy here. A subclass writes `act`, for a batch of observations.
+
+    It may also write `action_probabilities`, `values` and `q_values`, each of such a batch. The
+    three `gives_...` properties say which it has.
+    """
 
     observation_options: Mapping[str, Any] = {}
     """The environment options that it must be given. Where it is silent, any will do."""
@@ -27,10 +31,46 @@ class Policy:
     memoryless = True
     """Whether each row of a batch is decided alone, with nothing carried between calls."""
 
+    trained_on: Mapping[str, Any] | None = None
+    """For a trained policy, the environment `options` and the `gamma`, where they are known."""
+    needs_wrapper = False
+    """Whether it is known to have learned from normalised observations."""
+
+    action_probabilities: Callable[..., NDArray[Any]]
+    values: Callable[..., NDArray[Any]]
+    q_values: Callable[..., NDArray[Any]]
+
     _observation_shape: tuple[int, ...] | None = None
 
     def __init__(self, seed: int | None = None) -> None:
         self.seed(seed)
+
+    @property
+    def gives_probabilities(self) -> bool:
+        """Whether `action_probabilities(observations)` gives its chances, with shape (n, 4)."""
+        return callable(getattr(self, "action_probabilities", None))
+
+    @property
+    def gives_values(self) -> bool:
+        """Whether `values(observations)` gives its estimate of each state's value."""
+        return callable(getattr(self, "values", None))
+
+    @property
+    def gives_q_values(self) -> bool:
+        """Whether `q_values(observations)` gives its value of each action, with shape (n, 4)."""
+        return callable(getattr(self, "q_values", None))
+
+    def sampling(self, stochastic: bool) -> "Policy":
+        """The policy whose probabilities are those of sampled play, or of greedy play."""
+        return self
+
+    def check_unwrapped(self) -> None:
+        """Raise ValueError if it cannot act on the environment's own observations."""
+        if self.needs_wrapper:
+            raise ValueError(
+                "this network learned inside VecNormalize: pass a function that gives "
+                "policy.action_probabilities(venv.normalize_obs(observations))"
+            )
 
     def seed(self, seed: int | None) -> None:
         """Restart its own randomness."""
@@ -69,6 +109,12 @@ class Policy:
         else:
             single = array.ndim in (0, 3) or (array.ndim == 1 and declared != "state")
         return (array[None] if single else array), single
+
+
+def marked(name: str, privileged: bool, *marks: str) -> str:
+    """A policy's name, with what a reader must know of it in brackets."""
+    words = ", ".join(["privileged"] * privileged + list(marks))
+    return f"{name} ({words})" if words else name
 
 
 def sample(probabilities: NDArray[Any], rng: np.random.Generator) -> Actions:

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from crossing_agents.policy import DIVERGED, Actions, Policy, options_of
 from crossing_env import Level
-from crossing_env import _validation as check
-from crossing_env.observations.state import state_count
-from crossing_env.options import Options
+from crossing_env._support import validation as check
+from crossing_env.levels.states import state_count
+from crossing_env.settings import Settings
 
 
 class TabularPolicy(Policy):
@@ -43,13 +43,17 @@ class TabularPolicy(Policy):
         """The chance of each action, with shape (n, 4)."""
         return np.eye(4)[self.act(observations)]
 
+    def q_values(self, observations: NDArray[Any]) -> NDArray[np.float64]:
+        """The table's row for each state number in a batch."""
+        return np.asarray(self.q[observations])
+
 
 def check_same_level(env: Any, level: Level | None) -> None:
     """Raise ValueError unless the environment numbers the states of this very level."""
     options = options_of(env)
     if options["obs_type"] != "state":
         raise ValueError('this policy needs obs_type="state"')
-    if Options.parse(options, warn=False).playlist.only_level != level:
+    if Settings.parse(options).playlist.only_level != level:
         raise ValueError("this policy sees state numbers, and learned them on another level")
 
 

@@ -3,41 +3,30 @@
 import math
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 from crossing_env.actions import checked_actions
 from crossing_env.batch.capacity import check_capacity
+from crossing_env.batch.report import Report
 from crossing_env.batch.resets import requested_numbers, seed_keys, without_placeholders
 from crossing_env.batch.states import read_state, write_state
 from crossing_env.batch.threads import Threads, locked
+from crossing_env.common.state import NoEpisodeError, ResetNeededError, State, checked_state
 from crossing_env.kernels import batch as kernels
 from crossing_env.kernels import layout
 from crossing_env.kernels.compiler import without_dispatch
 from crossing_env.kernels.packing import OwnArrays, PackedLevels, pack_levels
-from crossing_env.kernels.painter import paint
-from crossing_env.observations import BoardEncoder, LocalEncoder, RgbEncoder, StateEncoder
-from crossing_env.options import Options
-from crossing_env.state import NoEpisodeError, ResetNeededError, State, checked_state
-from crossing_env.views.thumbnail import painter_colors
+from crossing_env.observations import Boards
+from crossing_env.settings import Settings
 
 _NO_ACTIONS = np.zeros(0, np.int64)
 _INT64, _INT8, _BOOL = np.dtype(np.int64), np.dtype(np.int8), np.dtype(np.bool_)
 _compiled: list[Callable[..., int]] = []
 MAX_THREADS = 1024
-
-
-class Report(NamedTuple):
-    """Fresh arrays for every environment. `layout` names the rows of `counts` and `flags`."""
-
-    observations: NDArray[Any]
-    rewards: NDArray[np.float64]
-    counts: NDArray[np.int64]
-    flags: NDArray[np.bool_]
-    action_masks: NDArray[np.int8]
 
 
 class Engine(OwnArrays):
@@ -48,7 +37,7 @@ class Engine(OwnArrays):
 
     def __init__(
         self,
-        options: Options,
+        settings: Settings,
         num_envs: int,
         *,
         max_episode_steps: int | None = None,
@@ -62,12 +51,12 @@ class Engine(OwnArrays):
             self._step_cap = check.integer(
                 "max_episode_steps", max_episode_steps, 1, self._step_cap
             )
-            options.warn_of_idle_time_limit(self._step_cap)
+            settings.warn_of_idle_time_limit(self._step_cap)
         self._autoreset, self.lock = autoreset, threading.RLock()
         self._long_seeds: dict[int, int] = {}
         threads = check.integer("num_threads", num_threads, 1, MAX_THREADS)
-        rows = max(rows for rows, _ in options.playlist.source.shapes)
-        space: Any = options.encoder.space()
+        rows = max(rows for rows, _ in settings.playlist.source.shapes)
+        space: Any = settings.encoder.space()
         output_bytes = math.prod(space.shape) * space.dtype.itemsize + 64
         # A caller still holds one step's outputs while the next are written.
         each = layout.ENV.itemsize + rows * layout.LANE.itemsize + 2 * output_bytes
@@ -75,39 +64,45 @@ class Engine(OwnArrays):
         self.threads = Threads(threads, self.num_envs)
         self.envs = np.zeros(self.num_envs, layout.ENV)
         self.lanes = np.zeros((self.num_envs, rows), layout.LANE)
-        self.motions = options.playlist.source.motions
+        self.motions = settings.playlist.source.motions
         self.begun = False
-        self.use(options)
+        self.use(settings)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "lock"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"_long_seeds": {}, "_widened": False, **state})
-        self._supply = tuple(map(np.array, state["_supply"]))
+        super().__setstate__({"_long_seeds": {}, **state})
         self.lock = threading.RLock()
+        self._prepare(vars(self).pop("options", None) or self.settings)  # Its name in format 1.
 
     @locked
-    def use(self, options: Options) -> None:
-        """Play by these options from each environment's next episode."""
-        playlist, encoder = options.playlist, options.encoder
+    def use(self, settings: Settings) -> None:
+        """Play by these settings from each environment's next episode."""
+        self._prepare(settings)
+        if settings.playlist.sequential:
+            self.envs["draws"] = 0
+
+    def _prepare(self, settings: Settings) -> None:
+        playlist, encoder = settings.playlist, settings.encoder
         pool_start, pool = playlist.source.pool(playlist.start_level, playlist.count)
-        if isinstance(encoder, StateEncoder) and playlist.fixed_levels is None:
-            pool.headers["period"] = pool.level(0).period
-        self.options, self._pool = options, pool
-        self._settings = options.kernel_settings()
-        self._settings["pool_start"] = pool_start
-        self._settings["step_cap"] = self._step_cap
-        planes = isinstance(encoder, LocalEncoder | BoardEncoder)
-        self._cells = math.prod(encoder.space().shape or ()) if planes else 0
-        self._widened = getattr(encoder, "dtype", "int8") != "int8"
-        self._flat = planes and getattr(encoder, "flatten", False) and not self._widened
-        source = playlist.source
+        self.settings: Settings = settings
+        self._record = layout.settings_record(
+            first_number=playlist.start_level,
+            last_offset=playlist.count - 1,
+            sequential=playlist.sequential,
+            pool_start=pool_start,
+            step_cap=self._step_cap,
+            **encoder.kernel_fields,
+            **settings.dynamics.kernel_fields,
+        )
+        self._cells = math.prod(encoder.shape) if encoder.kernel_fields else 0
+        # Whether the kernel's cells are the observations already.
+        self._direct = encoder.shape == (self._cells,) and encoder.space().dtype == _INT8
+        self._pool, source = pool, playlist.source
         self._supply = (source.presets, source.patterns, pool.headers, pool.lanes)
         self._make_room(pool)
         self.motions = pool.motions.adopt(self.lanes, self.motions)
-        if playlist.sequential:
-            self.envs["draws"] = 0
 
     def require_episodes(self) -> None:
         """Raise unless every environment has begun an episode."""
@@ -133,7 +128,7 @@ class Engine(OwnArrays):
             self.require_episodes()
             seeds, numbers = (without_placeholders(one, chosen) for one in (seeds, numbers))
         seeded, keys = seed_keys(seeds, self.num_envs, self._long_seeds)
-        requested = requested_numbers(numbers, self.num_envs, self.options)
+        requested = requested_numbers(numbers, self.num_envs, self.settings)
         self._key_at_first()
         envs, keyed, places = self.envs, np.flatnonzero(seeded & chosen), np.flatnonzero(chosen)
         envs["key"][keyed] = keys[keyed]
@@ -147,20 +142,18 @@ class Engine(OwnArrays):
     def restart(self, finished: NDArray[np.bool_], observations: NDArray[Any]) -> Report:
         """Begin the next episode in these environments, and update the last step's observations."""
         self.envs["due"] = finished
-        if isinstance(self.options.encoder, RgbEncoder):
-            report = self._run(_NO_ACTIONS)
-            return report._replace(observations=self._painted(observations, finished))
-        if self._widened:
-            report = self._run(_NO_ACTIONS, np.empty((self.num_envs, self._cells), _INT8))
-            observations.reshape(self.num_envs, -1)[finished] = report.observations[finished]
-            return report._replace(observations=observations)
-        cells = observations.reshape(self.num_envs, -1) if self._cells else None
-        return self._shaped(self._run(_NO_ACTIONS, cells))
+        if self._direct:
+            return self._run(_NO_ACTIONS, observations)
+        report = self._run(_NO_ACTIONS, np.empty((self.num_envs, self._cells), _INT8))
+        cells = report.observations[finished]
+        boards = Boards(self.envs[finished], self.lanes[finished], self.motions, cells)
+        observations[finished] = self.settings.encoder.encode_batch(boards)
+        return report._replace(observations=observations)
 
     @locked
     def report(self) -> Report:
         """Begin the episodes that are due, and describe every environment."""
-        return self._shaped(self._run(_NO_ACTIONS))
+        return self._observed(self._run(_NO_ACTIONS))
 
     def step(self, actions: Any) -> Report:
         """Play one action in each environment. Bad actions change nothing."""
@@ -181,7 +174,11 @@ class Engine(OwnArrays):
             )
         with self.lock:
             report = self._run(actions)
-            return report if self._flat else self._shaped(report)
+            return report if self._direct else self._observed(report)
+
+    def episode_totals(self, rows: Any) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        """The return and the steps so far in these environments."""
+        return self.envs["episode_return"][rows], self.envs["steps"][rows]
 
     def levels(self) -> PackedLevels:
         """The level in play in each environment, as a view of the batch's own arrays."""
@@ -200,7 +197,7 @@ class Engine(OwnArrays):
         if len(set(indices)) < self.num_envs:
             self.require_episodes()
         for state in states:
-            self.options.check_fits(checked_state(state).level)
+            self.settings.encoder.check_level(checked_state(state).level)
         packed = pack_levels([state.level for state in states], solve=False)
         self._key_at_first()
         self._make_room(packed)
@@ -209,8 +206,9 @@ class Engine(OwnArrays):
         self.lanes[list(indices), : packed.lanes.shape[1]] = packed.lanes
         for index, state, header in zip(indices, states, packed.headers, strict=True):
             self.envs[index]["header"] = header
-            limit = min(self.options.step_limit(state.level), self._step_cap)
-            write_state(self.envs[index], state, self.options.rewards, limit)
+            dynamics = self.settings.dynamics
+            limit = min(dynamics.step_limit(state.level.goal_row), self._step_cap)
+            write_state(self.envs[index], state, dynamics.rewards, limit)
         self.begun = True
         return self.report()
 
@@ -238,7 +236,7 @@ class Engine(OwnArrays):
         state = (
             cells is not None,
             actions,
-            self._settings,
+            self._record,
             self.envs,
             self.lanes,
             self.motions.array,
@@ -257,20 +255,7 @@ class Engine(OwnArrays):
             raise ValueError("the generator found no winnable level for this preset")
         return tuple.__new__(Report, outputs)  # Report(*outputs), at a third of the cost.
 
-    def _shaped(self, report: Report) -> Report:
+    def _observed(self, report: Report) -> Report:
         """The report, with its observations in the form that the space has."""
-        encoder = self.options.encoder
-        if isinstance(encoder, StateEncoder):
-            return report._replace(observations=np.array(report.counts[layout.STATE_INDEX]))
-        if isinstance(encoder, RgbEncoder):
-            pictures = np.empty((self.num_envs, *encoder.shape), np.uint8)
-            everyone = np.ones(self.num_envs, np.bool_)
-            return report._replace(observations=self._painted(pictures, everyone))
-        planes = report.observations.reshape(-1, *encoder.shape)
-        return report._replace(observations=planes.astype(encoder.dtype, copy=False))
-
-    def _painted(self, pictures: NDArray[np.uint8], chosen: NDArray[np.bool_]) -> NDArray[np.uint8]:
-        colors = painter_colors(self.motions, self.options.theme)
-        lines = pictures.reshape(*pictures.shape[:2], -1)
-        self.threads.run(paint, (chosen, self.envs, self.lanes, self.motions.array, *colors, lines))
-        return pictures
+        boards = Boards(self.envs, self.lanes, self.motions, report.observations, self.threads.run)
+        return report._replace(observations=self.settings.encoder.encode_batch(boards))

@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 from crossing_env.batch.engine import Engine
+from crossing_env.common.specs import PlainSpec
+from crossing_env.common.state import State
+from crossing_env.common.toy_text import ToyTextAttributes
 from crossing_env.exact import moves
 from crossing_env.kernels import layout
 from crossing_env.levels import Level
 from crossing_env.model import Game
-from crossing_env.options import Options
 from crossing_env.rewards import Rewards
-from crossing_env.specs import PlainSpec
-from crossing_env.state import State
-from crossing_env.toy_text import ToyTextAttributes
 from crossing_env.views.renderer import MOST_BOARDS_SHOWN
 from crossing_env.views.scene import Scene
 
@@ -29,14 +28,14 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
     """What `CrossingEnv` offers beyond `reset` and `step`, for a whole batch."""
 
     def _attach(self, engine: Engine) -> None:
-        self._engine, self._setup = engine, engine.options
-        self._renderer = engine.options.renderer()
+        self._engine, self._settings = engine, engine.settings
+        self._renderer = engine.settings.renderer()
         self._tables_in_play = {"optimal": moves.TablesInPlay(), "q": moves.TablesInPlay()}
 
     @property
     def options(self) -> dict[str, Any]:
         """The options in force, as `CrossingEnv` takes them."""
-        return self._setup.as_keywords()
+        return self._settings.as_keywords()
 
     @property
     def level(self) -> tuple[Level, ...]:
@@ -58,23 +57,21 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
     @property
     def s(self) -> NDArray[np.int64]:
         """The number of each environment's state, for `obs_type="state"`."""
-        self._require_states()
+        self._numbered_level()
         self._engine.require_episodes()
         return self._engine.report().observations
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The moves that stay on the board, with shape (n, 4)."""
         self._engine.require_episodes()
-        envs = self._engine.envs
-        row, column, header = envs["row"], envs["column"], envs["header"]
-        allowed = (row < header["goal_row"], row > 0, column > 0, column < header["width"] - 1)
-        return np.stack(allowed, axis=1)
+        bits = self._engine.envs["on_board"][:, None]
+        return np.unpackbits(bits, axis=1, count=4, bitorder="little").view(np.bool_)
 
     def optimal_actions(self) -> NDArray[np.bool_]:
         """The best moves, as `CrossingEnv.optimal_actions` defines them, with shape (n, 4)."""
         engine = self._engine
         engine.require_episodes()
-        if self._setup.slip:
+        if self._settings.dynamics.slip:
             over = np.isin(engine.envs["status"], (layout.WON, layout.CRASHED))
             return moves.near_best(self._values("optimal", Rewards(), 1.0)) & ~over[:, None]
         return moves.shortest(self.steps_to_goal())
@@ -86,7 +83,7 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
 
     def q_values(self, gamma: float = 1.0) -> NDArray[np.float64]:
         """Each move's exact value, as `CrossingEnv.q_values` defines it, with shape (n, 4)."""
-        return self._values("q", self._setup.rewards, gamma)
+        return self._values("q", self._settings.dynamics.rewards, gamma)
 
     def get_state(self, include_rng: bool = False) -> tuple[State, ...]:
         """Each environment's state."""
@@ -103,9 +100,11 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
     def set_levels(self, **changes: Any) -> None:
         """Change the levels from each environment's next episode, as `CrossingEnv` does."""
         with self._engine.lock:
-            options: Options = self._setup.with_levels(changes)
-            self._engine.use(options)
-            self._setup = options
+            settings = self._settings.with_levels(changes)
+            if changes.get("levels") is not None:
+                settings.warn_of_unwinnable_levels()
+            self._engine.use(settings)
+            self._settings = settings
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         """Refused: there are no single environments to set it on."""
@@ -117,12 +116,15 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
         engine, tables = self._engine, self._tables_in_play[purpose]
         with engine.lock:
             places: Any = engine.envs[["turn", "row", "column"]].tolist()
-            found = tables.q_tables(engine.levels(), rewards, self._setup.slip, gamma)
+            found = tables.q_tables(engine.levels(), rewards, self._settings.dynamics.slip, gamma)
         return np.array(list(map(moves.values_at, found, places)))
+
+    def _player_row(self) -> NDArray[np.int16]:
+        return self._engine.envs["row"].copy()
 
     def _frames(self) -> list[Any]:
         count = self._engine.num_envs
-        shown = min(count, MOST_BOARDS_SHOWN) if self._setup.render_mode == "human" else count
+        shown = min(count, MOST_BOARDS_SHOWN) if self._settings.render_mode == "human" else count
         states = self._engine.states(range(shown))
         scenes = [Scene(state.level, state.game().snapshot(), state.par) for state in states]
         return self._renderer.render(scenes) + [None] * (count - shown)

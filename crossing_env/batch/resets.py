@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
+from crossing_env.common.state import seed_key
 from crossing_env.kernels import layout
-from crossing_env.options import Options
-from crossing_env.state import seed_key
+from crossing_env.settings import Settings
 
 
 def without_placeholders(values: Any, chosen: NDArray[np.bool_]) -> Any:
@@ -41,7 +41,7 @@ def seed_keys(
     return np.array([seed is not None for seed in seeds]), np.array(list(map(seed_key, whole)))
 
 
-def requested_numbers(numbers: Any, count: int, options: Options) -> NDArray[np.int64]:
+def requested_numbers(numbers: Any, count: int, options: Settings) -> NDArray[np.int64]:
     """A level number for each environment, from one for all or one each. None is a draw."""
     if numbers is None or np.ndim(numbers) == 0:
         number = layout.DRAW if numbers is None else options.checked_number(numbers)

@@ -1,9 +1,9 @@
 """A `State` to and from the record of one environment in a batch."""
 
+from crossing_env.common.state import State
 from crossing_env.kernels import layout
 from crossing_env.levels import Level
 from crossing_env.rewards import Rewards
-from crossing_env.state import State
 
 _STATUSES = {"running": layout.RUNNING, "won": layout.WON, "lost": layout.CRASHED}
 _PLACE = ("turn", "row", "column", "steps")
@@ -22,10 +22,9 @@ def write_state(env: layout.Record, state: State, rewards: Rewards, max_steps: i
     env["header"]["par"], env["number"], env["max_steps"] = state.par, state.number, max_steps
     for name in _PLACE:
         env[name] = getattr(state, name)
-    env["step_reward"] = rewards.per_step(state.level.goal_row)
-    env["row_reward"] = rewards.progress / state.level.goal_row
-    # Every step so far was survived, so the return follows from the steps and the row.
-    env["episode_return"] = state.steps * env["step_reward"] + state.row * env["row_reward"]
+    goal_row = state.level.goal_row
+    env["step_reward"], env["row_reward"] = rewards.per_step(goal_row), rewards.per_row(goal_row)
+    env["episode_return"] = rewards.total(goal_row, state.steps, state.row, won=False)
     status = _STATUSES[state.game().status]
     env["status"] = status or (layout.TIMED_OUT if state.steps >= max_steps else layout.RUNNING)
     env["requested"], env["rejected"] = layout.DRAW, False

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
@@ -11,15 +11,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from crossing_env import _validation as check
-from crossing_env.batch.engine import Engine, Report
+from crossing_env._support import validation as check
+from crossing_env.batch.engine import Engine
 from crossing_env.batch.methods import BatchMethods
+from crossing_env.batch.report import Info, Report
 from crossing_env.batch.resets import checked_mask
-from crossing_env.kernels import layout
-from crossing_env.options import Options
+from crossing_env.settings import EnvOptions, Settings, spells_out_options
 from crossing_env.views.renderer import RENDER_FPS, RENDER_MODES
-
-Info = dict[str, Any]
 
 
 class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
@@ -35,6 +33,7 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
         "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
 
+    @spells_out_options
     def __init__(
         self,
         num_envs: int = 1,
@@ -42,11 +41,14 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         num_threads: int = 1,
-        **options: Any,
+        render_mode: str | None = None,
+        _parsed: Settings | None = None,
+        **options: Unpack[EnvOptions],
     ) -> None:
+        given = {**options, "render_mode": render_mode}
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         engine = Engine(
-            Options.parse(options),
+            _parsed or Settings.parse(given).warn_of_unwinnable_levels(),
             num_envs,
             max_episode_steps=max_episode_steps,
             num_threads=num_threads,
@@ -56,9 +58,9 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
         self._keyed_from: np.random.Generator | None = None
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         self.num_envs = engine.num_envs
-        self.render_mode = engine.options.render_mode
+        self.render_mode = engine.settings.render_mode
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self.single_observation_space = engine.options.encoder.space()
+        self.single_observation_space = engine.settings.encoder.space()
         self.single_action_space = gymnasium.spaces.Discrete(4)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
@@ -89,13 +91,13 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
         self._keyed_from = self._np_random
         if self.render_mode == "human":
             self._frames()
-        return report.observations, _info(report) if chosen is None else _info_of(report, chosen)
+        return report.observations, report.info(chosen)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
         """Play one action in each environment. Every array that it returns is fresh."""
         report = self._engine.step(actions)
-        observations, info = report.observations, _info(report)
-        terminated, truncated = report.flags[layout.TERMINATED], report.flags[layout.TRUNCATED]
+        observations, info = report.observations, report.info()
+        terminated, truncated = report.endings()
         if self.render_mode == "human":
             self._frames()
         if self._same_step and (finished := terminated | truncated).any():
@@ -135,37 +137,12 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
         final_obs[finished] = np.fromiter(rows, object, len(last))
         restarted = self._engine.restart(finished, report.observations)
         return restarted.observations, {
-            **_info(restarted),
+            **restarted.info(),
             "final_obs": final_obs,
             "_final_obs": finished.copy(),
-            "final_info": _info_of(report, finished),
+            "final_info": report.info(finished),
             "_final_info": finished.copy(),
         }
-
-
-def _info(report: Report) -> Info:
-    _, _, counts, flags, action_masks = report
-    return {
-        "level": counts[layout.LEVEL],
-        "_level": flags[layout.FIRST_MASK],
-        "par": counts[layout.PAR],
-        "_par": flags[layout.FIRST_MASK + 1],
-        "turn": counts[layout.TURN],
-        "_turn": flags[layout.FIRST_MASK + 2],
-        "rejected": flags[layout.REJECTED],
-        "_rejected": flags[layout.FIRST_MASK + 3],
-        "is_success": flags[layout.SUCCESS],
-        "_is_success": flags[layout.FIRST_MASK + 4],
-        "action_mask": action_masks,
-        "_action_mask": flags[layout.FIRST_MASK + 5],
-    }
-
-
-def _info_of(report: Report, chosen: NDArray[np.bool_]) -> Info:
-    """The info of the chosen environments, with zeros and a false mask for the others."""
-    counts, flags = report.counts * chosen, report.flags & chosen
-    masks = report.action_masks * chosen[:, None]
-    return _info(report._replace(counts=counts, flags=flags, action_masks=masks))
 
 
 def _autoreset_mode(value: Any) -> AutoresetMode:

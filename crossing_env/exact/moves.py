@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 from crossing_env.exact.table import LevelTable
 from crossing_env.kernels.layout import Records
 from crossing_env.kernels.packing import PackedLevels, pack_levels, place_players

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 from crossing_env.exact.values import optimal_q
 from crossing_env.kernels import layout, tables
 from crossing_env.kernels.packing import pack_levels
+from crossing_env.kernels.rewards import pack_rewards
 from crossing_env.kernels.tables import Floats
 from crossing_env.levels import Level
-from crossing_env.observations.state import state_count, state_index
+from crossing_env.levels.states import state_count, state_index
 from crossing_env.rewards import STEPS_PER_ROW, RewardsLike, parse_rewards
 
 Transitions = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
@@ -75,9 +76,7 @@ class LevelTable:
             packed.headers,
             packed.lanes,
             packed.motions.array,
-            self._step_reward,
-            worth.progress / level.goal_row,
-            np.array([0, worth.win, worth.crash]),
+            pack_rewards(worth),
             self._statuses,
             self.next_states,
             self.move_rewards,
@@ -149,12 +148,14 @@ class LevelTable:
 
     def encode(self, turn: int, row: int, column: int) -> int:
         """The number of a state. The turn is taken modulo the period."""
-        return state_index(
-            self.level,
+        number: int = state_index(
+            self.state_shape,
             check.integer("turn", turn, 0),
             check.integer("row", row, 0, self.level.goal_row),
             check.integer("column", column, 0, self.level.width - 1),
         )
+
+        return number
 
     def decode(self, state: int) -> tuple[int, int, int]:
         """A state's (turn modulo the period, row, column)."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 from crossing_env.generation.presets import SPLITS, resolve_preset
 from crossing_env.generation.sources import (
     FixedLevels,
@@ -15,6 +15,7 @@ from crossing_env.generation.sources import (
 )
 from crossing_env.kernels.randomness import level_offset
 from crossing_env.levels import Level, load_levels
+from crossing_env.registration import short_name
 
 CHANGEABLE = ("preset", "split", "start_level", "num_levels", "levels")
 
@@ -45,11 +46,23 @@ class Playlist:
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> "Playlist":
         """The playlist for a full set of environment options."""
-        base, split = options["base_preset"], options["split"]
+        base, split = short_name(options["base_preset"]), options["split"]
         order = check.choice("level_order", options["level_order"], ("random", "sequential"))
         source = _source(options["preset"], options["levels"], base, split)
         start, count = options["start_level"], options["num_levels"]
         return cls(source, base, split, start, count, order == "sequential")
+
+    def as_keywords(self) -> dict[str, Any]:
+        """The options that `from_options` reads back as this playlist."""
+        return {
+            "preset": getattr(self.source, "preset", None),
+            "levels": self.fixed_levels,
+            "split": self.split,
+            "start_level": self.start_level,
+            "num_levels": self.num_levels,
+            "level_order": "sequential" if self.sequential else "random",
+            "base_preset": self.base_preset,
+        }
 
     def changed(self, changes: Mapping[str, Any]) -> "Playlist":
         """The playlist after `set_levels(**changes)`.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 from crossing_env.levels.level import MAX_GOAL_ROW, MAX_WIDTH, MIN_WIDTH, LaneSpec, Level
 
 SPLITS = ("train", "validation", "test")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 from crossing_env.generation.presets import SPLITS, Preset, PresetLike, resolve_preset
 from crossing_env.kernels import generator, layout
 from crossing_env.kernels.packing import MotionTable, OwnArrays, PackedLevels, pack_levels
@@ -62,9 +62,10 @@ class GeneratedLevels:
     def pool(self, first: int, count: int) -> tuple[int, PackedLevels]:
         """The first number and the arrays of the levels that a batch should keep ready."""
         work = count * self._attempts_per_level * self.preset.goal_row
-        return first, self.packed(
-            first, count if count <= _POOL_LEVELS and work <= _POOL_LANES else 0
-        )
+        pool = self.packed(first, count if count <= _POOL_LEVELS and work <= _POOL_LANES else 0)
+        if count == 1:  # The generator leaves a multiple, and state numbers need the true period.
+            pool.headers["period"] = pool.level(0).period
+        return first, pool
 
     def check_variety(self, count: int) -> None:
         """Refuse a split that is too small to fill a range of `count` level numbers."""

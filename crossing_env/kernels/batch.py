@@ -1,7 +1,5 @@
 """One step of a batch: move the players, begin the episodes that are due, and report."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,7 +10,8 @@ from crossing_env.kernels.layout import CRASHED, DRAW, RUNNING, TIMED_OUT, WON, 
 from crossing_env.kernels.memory import prefetch, stack_rows, store_four_cells
 from crossing_env.kernels.observer import observe
 from crossing_env.kernels.randomness import level_offset, slipped
-from crossing_env.kernels.rules import moved, moves_on_board, reward_for, status_at
+from crossing_env.kernels.rewards import rates, reward_for
+from crossing_env.kernels.rules import moved, moves_on_board, status_at
 
 DONE, BAD_ACTION, NO_LEVEL = range(3)
 
@@ -34,8 +33,7 @@ def _play(env: Record, lanes: Records, motions: Records, settings: Record, actio
         env.slips += env.status == RUNNING
     turn, row, column = moved(env.on_board, env.turn, env.row, env.column, action)
     status = status_at(env.header, lanes, motions, turn, row, column)
-    bonus = settings.bonuses[np.uint64(status)]
-    reward = reward_for(status, row - env.row, env.step_reward, env.row_reward, bonus)
+    reward = reward_for(settings.rewards, status, row - env.row, env.step_reward, env.row_reward)
     env.rejected = turn == env.turn
     env.turn, env.row, env.column = turn, row, column
     env.steps += 1
@@ -60,10 +58,9 @@ def _next_number(env: Record, settings: Record, index: int, count: int) -> int:
 @inlined
 def _begin(env: Record, settings: Record) -> None:
     goal_row = env.header.goal_row
-    usual_limit = settings.steps_per_row * goal_row
+    usual_limit = settings.rewards.steps_per_row * goal_row
     env.max_steps = min(settings.max_steps or usual_limit, settings.step_cap)
-    env.step_reward = -1 / usual_limit if math.isnan(settings.step) else settings.step
-    env.row_reward = settings.progress / goal_row
+    env.step_reward, env.row_reward = rates(settings.rewards, goal_row)
     env.turn = env.steps = env.row = 0
     env.column = env.header.start_column
     env.episode_return = 0.0
@@ -169,9 +166,4 @@ def advance(
     for mask in range(layout.FIRST_MASK, layout.FLAG_ROWS):
         for index in indices(first, last):
             flags[mask, index] = True
-    if settings.observation == layout.STATE:
-        for index in indices(first, last):
-            env, header = envs[index], envs[index].header
-            phase_row = env.turn % header.period * (header.goal_row + 1) + env.row
-            counts[layout.STATE_INDEX, index] = phase_row * header.width + env.column
     return DONE

@@ -21,7 +21,7 @@ NO_CROSSING = -1
 DRAW = -1  # In place of a requested level number.
 
 RUNNING, WON, CRASHED, TIMED_OUT = range(4)
-LOCAL, BOARD, STATE, NO_OBSERVATION = range(4)
+NO_PLANES, LOCAL, BOARD = range(3)
 
 
 def _record(**fields: Any) -> np.dtype[np.void]:
@@ -79,24 +79,32 @@ ENV = _record(
     due="?",
 )
 
-# What all environments of a batch share. max_steps 0 and step NaN mean "by the goal row".
-# `bonuses` holds the reward for each status.
+# `bonuses` holds the reward for each status, and a `step` of NaN means "by the goal row".
+REWARDS = _record(bonuses=("f8", 3), step="f8", progress="f8", steps_per_row="i8")
+
+# What all environments of a batch share. A `max_steps` of 0 means "by the goal row".
 SETTINGS = _record(
     first_number="i8",
     last_offset="i8",
     pool_start="i8",
     max_steps="i8",
     step_cap="i8",
-    steps_per_row="i8",
     observation="i8",
     view_radius="i8",
     lookahead="i8",
     slip="f8",
-    bonuses=("f8", 3),
-    step="f8",
-    progress="f8",
+    rewards=REWARDS,
     sequential="?",
 )
+
+
+def settings_record(**fields: Any) -> Records:
+    """One SETTINGS record, with 0 in the fields that are not given."""
+    record = np.zeros(1, SETTINGS)
+    for name, value in fields.items():
+        record[name] = value
+    return record
+
 
 # The colours of the `rgb` observation, and a vehicle's look on one of the `turns` of its cycle.
 _COLOR = ("u1", 3)
@@ -106,7 +114,6 @@ PALETTE = _record(
 LOOK = _record(body=_COLOR, lamp=_COLOR, rightward="?", turns="u1")
 
 # The rows of the two blocks in which a batch reports. The flags end with Gymnasium's info masks.
-LEVEL, PAR, TURN, STATE_INDEX = range(4)
+LEVEL, PAR, TURN, COUNT_ROWS = range(4)
 TERMINATED, TRUNCATED, REJECTED, SUCCESS, FIRST_MASK = range(5)
-COUNT_ROWS = 4
 FLAG_ROWS = FIRST_MASK + 6

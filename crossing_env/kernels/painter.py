@@ -68,7 +68,6 @@ def _paint_lane(line: Pixels, vehicles: int, width: int, look: Record) -> None:
 def paint(
     first: int,
     last: int,
-    chosen: NDArray[np.bool_],
     envs: Records,
     lanes: Records,
     motions: Records,
@@ -76,11 +75,9 @@ def paint(
     looks: Records,
     pictures: Pixels,
 ) -> int:
-    """Paint the chosen environments of first..last-1. `looks` is [motion, sheltered, turn]."""
+    """Paint environments first..last-1. `looks` is [motion, sheltered, turn]."""
     palette = palettes[0]
     for index in indices(first, last):
-        if not chosen[index]:
-            continue
         env, pixels = envs[index], pictures[index]
         width, goal_row, side = env.header.width, env.header.goal_row, len(pixels)
         _paint_ground(pixels, goal_row, lanes[index], palette)

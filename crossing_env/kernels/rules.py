@@ -81,10 +81,3 @@ def moved(on_board: int, turn: int, row: int, column: int, action: int) -> tuple
     allowed = opaque(on_board >> action & 1)
     up, right = _ROW_CHANGES[np.uint64(action)], _COLUMN_CHANGES[np.uint64(action)]
     return turn + allowed, row + up * allowed, column + right * allowed
-
-
-@inlined
-def reward_for(status: int, row_change: int, step: float, per_row: float, bonus: float) -> float:
-    """One step's reward, added up in the order of `Rewards.for_step` so that the floats agree."""
-    survived: int = opaque(status != CRASHED)
-    return step + row_change * survived * per_row + bonus

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from crossing_env.kernels.compiler import inlined, kernel
 from crossing_env.kernels.layout import RUNNING, Records
-from crossing_env.kernels.rules import moved, moves_on_board, reward_for, status_at
+from crossing_env.kernels.rewards import rates, reward_for
+from crossing_env.kernels.rules import moved, moves_on_board, status_at
 
 Floats = NDArray[np.float64]
 States = NDArray[np.uint32]
@@ -21,14 +22,13 @@ def fill_table(
     headers: Records,
     lanes: Records,
     motions: Records,
-    step: float,
-    per_row: float,
-    bonuses: Floats,
+    worth: Records,
     statuses: Statuses,
     next_states: States,
     rewards: Floats,
 ) -> None:
-    """Describe every state of the first level. `bonuses` holds the reward for each status."""
+    """Describe every state of the first level, under the rewards that `worth` holds."""
+    step, per_row = rates(worth[0], headers[0].goal_row)
     header, level = headers[0], lanes[0]
     rows, width = header.goal_row + 1, header.width
     for turn in range(header.period):
@@ -48,9 +48,8 @@ def fill_table(
                         new_turn = 0 if new_turn == header.period else new_turn
                         target = (new_turn * rows + new_row) * width + new_column
                         next_states[state, move] = target
-                        status = statuses[target]
                         rewards[state, move] = reward_for(
-                            status, new_row - row, step, per_row, bonuses[status]
+                            worth[0], statuses[target], new_row - row, step, per_row
                         )
 
 

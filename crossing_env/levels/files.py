@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from crossing_env._text_files import read_text
+from crossing_env._support.reading import read_text
 from crossing_env.levels.level import Level
 from crossing_env.levels.text import LevelError, parse_level
 

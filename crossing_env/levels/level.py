@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 from crossing_env.model import Game, Lane, Player, Position
 from crossing_env.model.traffic import vehicles_on_row
 

@@ -5,7 +5,7 @@ import reprlib
 import unicodedata
 from dataclasses import dataclass, field
 
-from crossing_env._text_files import MAX_FILE_BYTES
+from crossing_env._support.reading import MAX_FILE_BYTES
 from crossing_env.levels.level import (
     MAX_GOAL_ROW,
     MAX_SPEEDS,

@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 
 _OPTIONS: dict[str, dict[str, Any]] = {}
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 from crossing_env.exact.plans import solve
 from crossing_env.levels import Level
+from crossing_env.levels.states import state_count
 from crossing_env.model import TurnResult
-from crossing_env.observations.state import state_count
 from crossing_env.views import sprites
 from crossing_env.views.overlays import Overlays
 from crossing_env.views.picture import cell_for, centre, draw_scene, draw_strip, draw_traffic

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from PIL import Image, ImageDraw
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 from crossing_env.actions import DIRECTIONS
 from crossing_env.exact import moves
 from crossing_env.model import DIRECTION_CHANGES

@@ -7,9 +7,8 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from crossing_env import _validation as check
-from crossing_env._readers import parse_toml
-from crossing_env._text_files import read_text
+from crossing_env._support import validation as check
+from crossing_env._support.reading import parse_toml, read_text
 
 Color = tuple[int, int, int]
 
@@ -48,10 +47,8 @@ class Theme:
 
 ThemeLike = str | os.PathLike[str] | Mapping[str, Any] | Theme
 
-THEMES: Mapping[str, Theme] = {
-    name: Theme(**colors)
-    for name, colors in parse_toml(read_text(Path(__file__).with_name("themes.toml"))).items()
-}
+_SHIPPED = parse_toml(Path(__file__).with_name("themes.toml").read_text(encoding="utf-8"))
+THEMES: Mapping[str, Theme] = {name: Theme(**colors) for name, colors in _SHIPPED.items()}
 """The themes that come with the package."""
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL import Image
 
-from crossing_env._extras import require_extra
+from crossing_env._support.extras import require_extra
 
 _NO_SCREEN_DRIVERS = ("dummy", "offscreen")
 

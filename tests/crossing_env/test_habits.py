@@ -1,5 +1,6 @@
 """What people do with other environments works here too, or says why not."""
 
+import inspect
 import warnings
 from functools import partial
 
@@ -7,7 +8,9 @@ import gymnasium
 import numpy as np
 import pytest
 
+import crossing_env
 from crossing_env import CrossingEnv, CrossingVectorEnv, Level, LevelError, LevelTable, load_levels
+from crossing_env.settings import DEFAULTS
 
 ROWS = [".....", ".X... +1", "..@.."]
 BOTH = [CrossingEnv, partial(CrossingVectorEnv, 2)]
@@ -107,3 +110,10 @@ def test_a_reward_out_of_reach_does_not_move_the_values(win, lanes):
         plain, huge = (LevelTable(level, rewards | {"win": one}, 0.001) for one in (0, win))
         found, expected = (one.values(0.99999)[plain.reachable] for one in (huge, plain))
         np.testing.assert_allclose(found, expected, rtol=1e-7)
+
+
+@pytest.mark.parametrize("kind", [CrossingEnv, CrossingVectorEnv])
+def test_help_shows_every_option_and_dir_every_export(kind):
+    parameters = inspect.signature(kind).parameters
+    assert {name: parameters[name].default for name in DEFAULTS} == DEFAULTS
+    assert kind.__name__ in dir(crossing_env)

@@ -1,4 +1,5 @@
 import ast
+import importlib
 import sys
 
 import pytest
@@ -10,28 +11,21 @@ PACKAGES = {
     "crossing_agents": ROOT / "agents",
     "crossing_training": ROOT / "training",
 }
-LAYERS = [
-    {"model"},
-    {
-        "_callers",
-        "_readers",
-        "_extras",
-        "_files",
-        "_lazy",
-        "_text_files",
-        "_validation",
-        "registration",
-    },
-    {"levels", "actions", "rewards"},
-    {"kernels"},
-    {"generation", "observations"},
-    {"exact"},
-    {"views"},
-    {"options", "specs", "state", "toy_text"},
-    {"env", "batch", "outcomes"},
-    {"checks"},
-    {"__init__"},
-]
+# Lowest first. A folder may import its own files, and only folders of an earlier line.
+LAYERS = {
+    "crossing_env": [
+        *("model _support", "registration levels actions rewards", "kernels", "generation exact"),
+        *("views", "observations", "settings", "common", "batch", "env", "outcomes jax_env checks"),
+    ],
+    "crossing_agents": [
+        *("policy cone blueprints", "scripted lookahead blind tabular networks"),
+        *("network_policy", "adapters saved", "names"),
+    ],
+    "crossing_training": [
+        *("_support", "jobs sb3 recipes", "vec_env rollouts", "folders"),
+        *("benchmark play datasets checks", "runs", "speed", "cli", "__main__"),
+    ],
+}
 
 
 def imports_of(package):
@@ -45,8 +39,10 @@ def imports_of(package):
                 yield from ((module, [*node.module.split("."), alias.name]) for alias in node.names)
 
 
-def layer(name):
-    return next(index for index, names in enumerate(LAYERS) if name in names)
+def folder_of(package, name):
+    """The folder or file that `from package import name` comes from."""
+    home = getattr(getattr(importlib.import_module(package), name, None), "__module__", "")
+    return home.split(".")[1] if home.startswith(f"{package}.") else name
 
 
 @pytest.mark.parametrize("package", PACKAGES)
@@ -57,17 +53,27 @@ def test_packages_import_one_way_and_only_kernels_compile(package):
         assert target[0] not in ("numba", "llvmlite") or module[1] == "kernels", module
 
 
-def test_the_environments_layers():
+@pytest.mark.parametrize("package", PACKAGES)
+def test_imports_go_down_the_layers(package):
+    layer = {name: at for at, names in enumerate(LAYERS[package]) for name in names.split()}
     upward = set()
+    for module, target in imports_of(package):
+        if target[0] == package and module[1] != "__init__" and len(target) > 1:
+            own, other = module[1], folder_of(package, target[1])
+            if other != own and layer[other] >= layer[own]:
+                upward.add((own, other))
+    assert upward <= {("levels", "views")}  # A Level's picture in Jupyter.
+
+
+def test_what_stays_inside_the_environment_and_out_of_it():
     for module, target in imports_of("crossing_env"):
         assert target[0] not in ("torch", "stable_baselines3"), module
+        assert target[0] not in ("jax", "gymnax") or module[1] == "jax_env", module
         if module[1] == "model":
             assert target[0] in sys.stdlib_module_names or target[:2] == ["crossing_env", "model"]
-        if target[0] == "crossing_env" and module[1] != "__init__":
-            name = "env" if target[1] == "CrossingEnv" else target[1]
-            if layer(name) > layer(module[1]):
-                upward.add((module[1], name))
-    assert upward == {("levels", "views")}  # A Level's picture in Jupyter.
+    for package in ("crossing_agents", "crossing_training"):
+        for module, target in imports_of(package):
+            assert target[:2] != ["crossing_env", "kernels"], module
 
 
 def test_imports_are_lazy():

@@ -17,7 +17,7 @@ from crossing_training.cli import app
 from crossing_training.recipes import load_recipe
 
 from crossing_env import ENV_IDS, CrossingEnv, CrossingVectorEnv, Level, LevelTable, model, solve
-from crossing_env.options import DEFAULTS
+from crossing_env.settings import DEFAULTS
 from tests.helpers import DATA
 from tests.project.pickles import behaviour
 
@@ -69,7 +69,7 @@ def instances():
 
 
 def surface():
-    from crossing_training.vec_env import CrossingVecEnv
+    from crossing_training.sb3.vec_env import CrossingVecEnv
 
     found = {f"id {env_id}": [] for env_id in ENV_IDS}
     found |= {f"option {name}": [repr(value)] for name, value in DEFAULTS.items()}

@@ -17,11 +17,11 @@ from crossing_agents.blueprints import MOST_WEIGHT_BYTES, checked_network
 from crossing_agents.policy import DIVERGED, Policy
 from crossing_agents.tabular import TabularPolicy
 from crossing_env import Level
-from crossing_env import _validation as check
-from crossing_env._extras import require_extra
-from crossing_env._files import replacing, write_json
-from crossing_env._readers import check_archive, read_versioned_json
-from crossing_env.observations import OBSERVATION_OPTIONS, checked_view
+from crossing_env._support import validation as check
+from crossing_env._support.extras import require_extra
+from crossing_env._support.reading import check_archive, read_versioned_json
+from crossing_env._support.writing import replacing, write_json
+from crossing_env.observations import OBSERVATION_OPTIONS, plane_options
 
 __all__ = ["load_saved", "save_policy"]
 
@@ -75,8 +75,7 @@ def load_saved(folder: str | os.PathLike[str]) -> Policy:
 def _check_description(description: Mapping[str, Any]) -> None:
     observation = check.mapping("observation", description["observation"])
     check.known_keys("observation option", observation, OBSERVATION_OPTIONS)
-    for name in observation.keys() & {"view_radius", "lookahead"}:
-        checked_view(name, observation[name])
+    plane_options(observation)
     trained_on = check.mapping("trained_on", description.get("trained_on", {}))
     check.mapping("trained_on's options", trained_on.get("options", {}))
     if trained_on.get("gamma") is not None:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
 from gymnasium import spaces
 from numpy.typing import NDArray
 
 from crossing_agents.network_policy import NetworkPolicy
 from crossing_agents.networks.blueprint import ALGORITHMS, policy_keywords
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
+from crossing_env.observations import ENCODERS
 
 
 class SavedNetwork(NetworkPolicy):
@@ -41,7 +41,8 @@ class SavedNetwork(NetworkPolicy):
         """The network that a description and its weights stand for."""
         algorithm = check.choice("algorithm", description["algorithm"], ALGORITHMS)
         blueprint, observation = description["network"], description["observation"]
-        space = _space(observation["obs_type"], tuple(description["observation_shape"]))
+        shape = tuple(description["observation_shape"])
+        space = ENCODERS[observation["obs_type"]].space_of(shape, observation)
         # Building draws initial weights, which must not disturb a training run that is under way.
         with torch.random.fork_rng(devices=[]):
             network = ALGORITHMS[algorithm].policy_aliases["MlpPolicy"](
@@ -53,11 +54,3 @@ class SavedNetwork(NetworkPolicy):
     def weights(self) -> dict[str, NDArray[Any]]:
         """Every parameter, by its name in the network's `state_dict`."""
         return {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
-
-
-def _space(obs_type: str, shape: tuple[int, ...]) -> spaces.Space[Any]:
-    if obs_type == "state":
-        return spaces.Discrete(shape[0])
-    if obs_type == "rgb":
-        return spaces.Box(0, 255, shape, np.uint8)
-    return spaces.Box(0, 1, shape, np.int8) if len(shape) == 1 else spaces.MultiBinary(shape)

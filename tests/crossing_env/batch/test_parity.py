@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from crossing_env import ENV_IDS, CrossingEnv, CrossingVectorEnv
 from crossing_env.checks.trajectories import require_same
+from crossing_env.settings import DEFAULTS
 from tests.helpers import HOPELESS, PRESETS, env_options, example, levels, mixed_actions
 
 pytestmark = pytest.mark.filterwarnings(HOPELESS)
@@ -131,3 +132,15 @@ def test_episodes_longer_than_the_table_of_shifts(obs_type):
         info = both(envs, "step", [2 + step % 2])[4]
     both(envs, "call", "steps_to_goal")
     assert info["turn"][0] > 750
+
+
+def test_the_parity_tests_vary_every_option_that_can_change_an_episode():
+    varied = set()
+
+    @given(env_options())
+    def note(options):
+        varied.update(options)
+
+    note()
+    # Themes and rendering have tests of their own above, and the two orders differ by design.
+    assert DEFAULTS.keys() - varied == {"theme", "render_mode", "level_order", "base_preset"}

@@ -8,8 +8,8 @@ import psutil
 import pytest
 from crossing_agents import load_policy
 from crossing_training import evaluate, sweep, train
+from crossing_training.folders.run import RunFolder
 from crossing_training.runs.checkpoints import read_state
-from crossing_training.runs.folder import RunFolder
 from distributed import Client
 
 from tests.helpers import CROSSING, LEVELS, SMALL_RUN, wait_until

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 from crossing_agents import load_policy
 from crossing_training import evaluate, resume, train
+from crossing_training.folders.run import RunFolder
+from crossing_training.runs.algorithm import build_algorithm
 from crossing_training.runs.checkpoints import read_state, restore
-from crossing_training.runs.folder import RunFolder
-from crossing_training.runs.model import build_model
-from crossing_training.vec_env import CrossingVecEnv
+from crossing_training.sb3.vec_env import CrossingVecEnv
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -67,7 +67,9 @@ def test_neighbouring_seeds_and_resumed_runs_meet_other_levels(trained_run):
     from dataclasses import replace
 
     def first_levels(seed, times_resumed):
-        venv = build_model(replace(RunFolder(trained_run).settings(), seed=seed), times_resumed).env
+        venv = build_algorithm(
+            replace(RunFolder(trained_run).settings(), seed=seed), times_resumed
+        ).env
         venv.reset()
         return {info["level"] for info in venv.reset_infos}
 
@@ -110,7 +112,7 @@ def test_resuming_restores_the_optimiser_and_the_replay_buffer(tmp_path):
     run = RunFolder(train("classic", algo="dqn", out=tmp_path, steps=640, settings=settings))
 
     def restored():
-        model = build_model(run.settings(), 0)
+        model = build_algorithm(run.settings(), 0)
         restore(run.checkpoint, model)
         updates = next(iter(model.policy.optimizer.state.values()))["step"].item()
         return model, updates
@@ -227,7 +229,7 @@ def test_sigkill_at_many_moments(tmp_path):
         time.sleep(rng.random() * 0.3)
         process.kill()
         process.communicate()
-        restore(run / "model.zip", build_model(RunFolder(run).settings(), 0))
+        restore(run / "model.zip", build_algorithm(RunFolder(run).settings(), 0))
         assert weights_of(run)
         words = ["--resume", run]
 

@@ -8,9 +8,9 @@ import numpy as np
 from crossing_agents import RandomPolicy
 
 from crossing_training.benchmark import statistics
-from crossing_training.benchmark.figures import ENOUGH_SEEDS
-from crossing_training.benchmark.playing import play
+from crossing_training.benchmark.metrics import ENOUGH_SEEDS
 from crossing_training.benchmark.results import Result
+from crossing_training.rollouts.rollout import play
 
 
 def paired_differences(results: Sequence[Result]) -> list[dict[str, Any]]:

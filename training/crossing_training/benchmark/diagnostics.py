@@ -1,15 +1,16 @@
 """Why a trained network scores as it does: has it memorised, and is its critic right?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from crossing_env import CrossingVectorEnv
-from crossing_training.benchmark.episodes import Episodes
-from crossing_training.benchmark.playing import play
-from crossing_training.benchmark.task import Task
-from crossing_training.environments import already_warned
+from crossing_env.settings import DEFAULTS, Dynamics
+from crossing_training.rollouts.episodes import Episodes
+from crossing_training.rollouts.rollout import play
+from crossing_training.rollouts.task import Task
 
 _CRITIC_EPISODES = 100
 _POINTS_KEPT = 400
@@ -20,7 +21,7 @@ def diagnose(
     policies: Sequence[Any], runs: Sequence[Episodes], task: Task, **play_options: Any
 ) -> dict[str, Any] | None:
     """Diagnostics over a method's seeds, or None if it is no trained network."""
-    if not all(hasattr(policy, "trained_on") for policy in policies):
+    if any(policy.trained_on is None for policy in policies):
         return None
     found: dict[str, Any] = {"generalisation": None, "critic": None}
     pairs = [(one, own) for one in policies if (own := _training_task(one, task))]
@@ -54,18 +55,18 @@ def _training_task(policy: Any, task: Task) -> Task | None:
     options = {name: value for name, value in task.given.items() if name not in _LEVEL_OPTIONS}
     options |= {name: trained[name] for name in _LEVEL_OPTIONS if name in trained}
     env = trained.get("base_preset", task.env_id)
-    with already_warned():
-        own = Task(env, {"split": "train", **options}, episodes=task.episodes, seed=task.seed)
-    own_preset, tested = (one.setup.as_keywords()["preset"] for one in (own, task))
+    own = Task(env, {"split": "train", **options}, episodes=task.episodes, seed=task.seed)
+    own_preset, tested = (one.settings.as_keywords()["preset"] for one in (own, task))
     return own if own_preset in (None, tested) else None
 
 
 def _critic_values(policy: Any, task: Task) -> Any:
     """V* and the critic's value, along its greedy play, on the terms it learned under."""
     trained, count = policy.trained_on.get("options", {}), min(task.level_count, _CRITIC_EPISODES)
-    terms = {"rewards": trained.get("rewards", "progress"), "slip": trained.get("slip", 0)}
-    with already_warned():
-        envs = CrossingVectorEnv(count, **task.options_for(policy.observation_options) | terms)
+    limit = {"max_steps": task.settings.dynamics.max_steps}
+    dynamics = Dynamics.from_options({**DEFAULTS, **trained, **limit})
+    settings = replace(task.settings_for(policy.observation_options), dynamics=dynamics)
+    envs = CrossingVectorEnv(count, _parsed=settings)
     numbers, playing = task.numbers(np.arange(count)), np.ones(count, np.bool_)
     observations, _ = envs.reset(seed=task.seed, options={"level": numbers})
     pairs = []

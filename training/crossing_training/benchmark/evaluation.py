@@ -9,14 +9,14 @@ from crossing_agents.adapters import FAULTS
 from crossing_agents.policy import observation_part
 
 from crossing_env import Level
-from crossing_env._extras import has_extra
-from crossing_training.benchmark.contestants import Contestant, contestants
+from crossing_env._support.extras import has_extra
+from crossing_training._support.progress import progress as show_progress
 from crossing_training.benchmark.diagnostics import diagnose as diagnose_network
 from crossing_training.benchmark.exactness import exact_figures
-from crossing_training.benchmark.playing import PolicyError, cause_of, observation_of, play
+from crossing_training.benchmark.methods import Method, load_methods
 from crossing_training.benchmark.results import Benchmark, Result
-from crossing_training.benchmark.task import Task
-from crossing_training.progress import progress as show_progress
+from crossing_training.rollouts.rollout import PolicyError, cause_of, observation_of, play
+from crossing_training.rollouts.task import Task
 
 Name = str | os.PathLike[str] | Level
 Reporter = Callable[[Benchmark], object]
@@ -58,11 +58,12 @@ def evaluate(
     names: Sequence[Any] = envs if isinstance(envs, list | tuple) else [envs]
     tasks = [Task(name, env_options, episodes=episodes, split=split, seed=seed) for name in names]
     for task in tasks:
+        task.settings.warn_of_unwinnable_levels()
         task.check_scorable()
     entries = [
-        (contestant, _blank_result(contestant, task))
+        (method, _blank_result(method, task))
         for task in tasks
-        for contestant in contestants(policies, baselines, task, allow_pickle)
+        for method in load_methods(policies, baselines, task, allow_pickle)
     ]
     if not entries:
         raise ValueError("there is nothing to benchmark: give a policy and an environment")
@@ -70,21 +71,21 @@ def evaluate(
     _warn_of_unused_options([result for _, result in entries], env_options or {})
     total, done = sum(len(one.policies) for one, _ in entries) * episodes, 0
     with show_progress("Playing", total, shown=progress) as advance:
-        for contestant, result in entries:
+        for method, result in entries:
             how: dict[str, Any] = {"stochastic": stochastic, "batch_size": batch_size}
             how |= {"engine": engine, "wrapper": None if result.baseline else wrapper}
             task, note = result.task, f"{result.policy!r} on {result.env!r}"
             result.wrapped = how["wrapper"] is not None
-            _warn_of_unfair_play(contestant, result)
+            _warn_of_unfair_play(method, result)
             try:
-                for policy in contestant.policies:
+                for policy in method.policies:
                     report = _counting_from(done + len(result.runs) * episodes, advance, note)
                     result.runs.append(play(policy, task, advance=report, **how))
             except PolicyError as error:
                 result.runs, result.error = [], str(error)
             else:
-                _look_closer(contestant, result, how, exact=exact, diagnose=diagnose)
-            done += len(contestant.policies) * episodes
+                _look_closer(method, result, how, exact=exact, diagnose=diagnose)
+            done += len(method.policies) * episodes
 
     benchmark = Benchmark([result for _, result in entries], tasks[0].seed, stochastic)
     _compare(benchmark)
@@ -94,16 +95,14 @@ def evaluate(
 
 
 def _look_closer(
-    contestant: Contestant, result: Result, how: dict[str, Any], *, exact: bool, diagnose: bool
+    method: Method, result: Result, how: dict[str, Any], *, exact: bool, diagnose: bool
 ) -> None:
     """Add what was asked for beyond the episodes. If that fails, the episodes still stand."""
     try:
         if exact and how["wrapper"] is None:
-            result.exact = exact_figures(contestant.policies, result.task, how["stochastic"])
+            result.exact = exact_figures(method.policies, result.task, how["stochastic"])
         if diagnose:
-            result.diagnostics = diagnose_network(
-                contestant.policies, result.runs, result.task, **how
-            )
+            result.diagnostics = diagnose_network(method.policies, result.runs, result.task, **how)
     except FAULTS as error:
         _warn(f"exact figures or diagnostics are missing for {result.policy}: {cause_of(error)}")
         return
@@ -128,18 +127,18 @@ def _warn(message: str) -> None:
     warnings.warn(message, stacklevel=4)
 
 
-def _warn_of_unfair_play(contestant: Contestant, result: Result) -> None:
-    name, task = contestant.name, result.task
-    views = {str(observation_of(policy, task)) for policy in contestant.policies}
-    lengths = {curve[-1][0] for curve in contestant.curves}
+def _warn_of_unfair_play(method: Method, result: Result) -> None:
+    name, task = method.name, result.task
+    views = {str(observation_of(policy, task)) for policy in method.policies}
+    lengths = {curve[-1][0] for curve in method.curves}
     unlike = {
         "their observations": len(views) > 1,
         "their training steps": len(lengths) > 1,
-        f"their settings:{';'.join(contestant.settings)}": len(contestant.settings) > 1,
+        f"their settings:{';'.join(method.settings)}": len(method.settings) > 1,
     }
     for what in [what for what, differs in unlike.items() if differs][:1]:
         _warn(f"{name} is taken as seeds of one method, but they differ in {what}")
-    if not result.wrapped and any(getattr(one, "needs_wrapper", 0) for one in contestant.policies):
+    if not result.wrapped and any(one.needs_wrapper for one in method.policies):
         _warn(f"{name} learned inside VecNormalize, but plays without: pass wrapper=")
     if result.trained_on_split:
         _warn(f"{name} was trained on the {task.split} split, so may have seen these")
@@ -151,21 +150,21 @@ def _warn_of_unused_options(results: Sequence[Result], options: Mapping[str, Any
             _warn(f"no policy plays with {name}={value!r}: what a policy declares comes first")
 
 
-def _blank_result(contestant: Contestant, task: Task) -> Result:
+def _blank_result(method: Method, task: Task) -> Result:
     try:
-        observations = [observation_of(policy, task) for policy in contestant.policies]
+        observations = [observation_of(policy, task) for policy in method.policies]
     except ValueError as error:
-        raise ValueError(f"{contestant.name} cannot play {task.name}: {error}") from None
-    trained = [getattr(one, "trained_on", {}).get("options", {}) for one in contestant.policies]
+        raise ValueError(f"{method.name} cannot play {task.name}: {error}") from None
+    trained = [(one.trained_on or {}).get("options", {}) for one in method.policies]
     splits = [options.get("split") for options in trained if not options.get("levels")]
     return Result(
-        contestant.name,
+        method.name,
         task,
         observations[0],
-        baseline=contestant.baseline,
-        privileged=any(policy.privileged for policy in contestant.policies),
-        trained=any(hasattr(policy, "trained_on") for policy in contestant.policies),
-        curves=contestant.curves,
+        baseline=method.baseline,
+        privileged=any(policy.privileged for policy in method.policies),
+        trained=any(policy.trained_on is not None for policy in method.policies),
+        curves=method.curves,
         trained_on_split=task.split not in (None, "train") and task.split in splits,
     )
 

@@ -4,18 +4,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from crossing_agents.policy import marked
+
 import crossing_env
-from crossing_training.benchmark.episodes import Episodes
-from crossing_training.benchmark.figures import ENOUGH_SEEDS, figures_of
-from crossing_training.benchmark.task import Task
-from crossing_training.environments import portable
+from crossing_training._support.environments import portable
+from crossing_training.benchmark.metrics import ENOUGH_SEEDS, metrics_of
+from crossing_training.rollouts.episodes import Episodes
+from crossing_training.rollouts.task import Task
 
 FORMAT = 1
-
-
-def marked(name: str, marks: list[str]) -> str:
-    """A name, with what a reader must know in brackets."""
-    return name + (f" ({', '.join(marks)})" if marks else "")
 
 
 @dataclass
@@ -52,13 +49,13 @@ class Result:
     @property
     def label(self) -> str:
         """The policy's name, marked if it is privileged, wrapped or trained on these levels."""
-        return marked(self.policy, self.marks)
+        return marked(self.policy, self.privileged, *self.marks)
 
     @property
     def marks(self) -> list[str]:
-        """What sets this result apart from a plain policy on unseen levels."""
+        """What sets this result apart from plain play on unseen levels."""
         trained = [f"trained on {self.task.split}"] * self.trained_on_split
-        return ["privileged"] * self.privileged + ["wrapped"] * self.wrapped + trained
+        return ["wrapped"] * self.wrapped + trained
 
     @property
     def provisional(self) -> bool:
@@ -68,12 +65,12 @@ class Result:
     @cached_property
     def figures(self) -> dict[str, Any]:
         """Rates, means and intervals, by their names in the JSON."""
-        return figures_of(self.runs)
+        return metrics_of(self.runs)
 
     def to_dict(self) -> dict[str, Any]:
         """Its entry in the JSON."""
-        task, options = self.task, self.task.setup.as_keywords()
-        settings = {name: options[name] for name in ("preset", "rewards", "slip", "max_steps")}
+        task, options = self.task, self.task.settings.as_keywords()
+        settings = {"preset": options["preset"], **task.settings.dynamics.as_keywords()}
         return {
             "policy": self.policy,
             "env": self.env,

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from crossing_training.benchmark.figures import CONFIDENCE
+from crossing_training.benchmark.metrics import CONFIDENCE
 
 Scores = Sequence[NDArray[np.float64]]
 Estimate = dict[str, Any]

@@ -5,11 +5,12 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any, NoReturn
 
 import typer
 
-from crossing_training.cli import bench, inspect, look, train
+from crossing_training.cli import bench, dataset, inspect, look, train
 
 MISTAKE, FAILURE, INTERRUPTED = 2, 1, 130
 
@@ -22,7 +23,7 @@ app = typer.Typer(
 )
 for _command in (
     *(train.train, bench.bench, train.sweep, look.watch, look.play),
-    *(inspect.solve, bench.dataset, inspect.check, inspect.speed),
+    *(inspect.solve, dataset.dataset, inspect.check, inspect.speed),
 ):
     app.command()(_command)
 
@@ -37,7 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     before = signal.signal(signal.SIGTERM, _terminate)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+            warn = cache(partial(_say, "warning"))  # Each environment that is made may repeat one.
+            warnings.showwarning = lambda message, *where, **more: warn(str(message))
             command = typer.main.get_command(app)
             status = command.main(words or ["--help"], "crossing", standalone_mode=False)
         sys.stdout.flush()
@@ -68,8 +70,8 @@ def _terminate(number: int, frame: Any) -> NoReturn:
 
 
 def _explain(error: Exception) -> int:
-    from crossing_env._extras import MissingExtraError
-    from crossing_training.benchmark.playing import PolicyError
+    from crossing_env._support.extras import MissingExtraError
+    from crossing_training.rollouts.rollout import PolicyError
 
     if hasattr(error, "format_message"):  # A usage error, from whichever click Typer uses.
         _say("error", error.format_message())
@@ -82,11 +84,7 @@ def _explain(error: Exception) -> int:
     return MISTAKE if mistaken and not isinstance(error, ArithmeticError) else FAILURE
 
 
-def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
-    _say("warning", str(message))
-
-
 def _say(kind: str, message: str) -> None:
-    from crossing_training.outputs import printable
+    from crossing_training._support.outputs import printable
 
     print(f"{kind}: {printable(' '.join(message.split()))}", file=sys.stderr)

@@ -62,9 +62,9 @@ def parse_pairs(pairs: Sequence[str] | None) -> dict[str, Any]:
 
 def env_options(pairs: Sequence[str] | None, **flags: Any) -> dict[str, Any]:
     """The options from --env-option, and from the flags that stand for one."""
-    from crossing_training.environments import agreeing
+    from crossing_training._support.environments import merge_options
 
-    return agreeing(parse_pairs(pairs), **flags)
+    return merge_options(parse_pairs(pairs), **flags)
 
 
 def parse_seeds(text: str) -> list[int]:

@@ -1,4 +1,4 @@
-"""`crossing bench` and `crossing dataset`."""
+"""`crossing bench`."""
 
 import glob
 import os
@@ -49,17 +49,17 @@ def bench(
     overwrite: Overwrite = False,
 ) -> None:
     """Compare policies on the same unseen levels, against the exact optimum."""
-    from crossing_env import _validation as check
-    from crossing_env._extras import require_extra
-    from crossing_training.benchmark import reporters
-    from crossing_training.benchmark.evaluation import evaluate
-    from crossing_training.benchmark.reporters.pages import figure_format
-    from crossing_training.outputs import (
+    from crossing_env._support import validation as check
+    from crossing_env._support.extras import require_extra
+    from crossing_training._support.outputs import (
         check_outputs,
         printable,
         standard_output_reserved,
         write_reports,
     )
+    from crossing_training.benchmark import reporters
+    from crossing_training.benchmark.evaluation import evaluate
+    from crossing_training.benchmark.reporters.pages import figure_format
 
     writers = {
         reporters.write_json: json,
@@ -112,40 +112,3 @@ def _policy(text: str) -> Any:
     parts = [members] if os.path.exists(members) else members.split(",")  # noqa: PTH110
     found = [one for part in parts for one in sorted(glob.glob(part)) or [part]]  # noqa: PTH207
     return {name: found if len(found) > 1 else found[0]}
-
-
-def dataset(
-    env: arguments.Env,
-    policy: Annotated[str, typer.Option(help=arguments.POLICY_HELP)] = "oracle",
-    dataset_id: Annotated[
-        str | None, typer.Option("--id", help="Minari's id. [default: crossing/ENV/POLICY-v0]")
-    ] = None,
-    episodes: Annotated[int, typer.Option(help="Episodes to record.")] = 1000,
-    noise: Annotated[float, typer.Option(help="The chance of a uniformly random action.")] = 0.0,
-    seed: Seed = 0,
-    env_option: EnvOptions = None,
-    out: Annotated[
-        str | None, typer.Option(metavar="DIR", help="The datasets' folder. [default: Minari's]")
-    ] = None,
-    allow_pickle: arguments.AllowPickle = False,
-    overwrite: Overwrite = False,
-) -> None:
-    """Record a policy's episodes as a Minari dataset."""
-    from crossing_training.datasets.recording import default_id, record_dataset
-    from crossing_training.outputs import printable
-
-    dataset_id = dataset_id or default_id(env, policy)
-    folder = record_dataset(
-        policy,
-        env,
-        dataset_id,
-        episodes=episodes,
-        noise=noise,
-        seed=seed,
-        env_options=parse_pairs(env_option),
-        root=out,
-        allow_pickle=allow_pickle,
-        overwrite=overwrite,
-        progress=True,
-    )
-    print(f"Recorded {episodes:,} episodes as {dataset_id} in {printable(str(folder))}")

@@ -71,7 +71,7 @@ def play(
     terminal: Terminal = False,
 ) -> None:
     """Play a round of ten levels yourself, with the arrow keys or WASD."""
-    from crossing_training.play.playing import play_round
+    from crossing_training.play.interactive import play_round
 
     options = env_options(env_option, start_level=level, theme=theme)
     if level is not None:

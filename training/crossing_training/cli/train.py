@@ -38,9 +38,9 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train an agent, and test it on levels that it never saw."""
+    from crossing_training.folders.run import RunFolder
     from crossing_training.runs import training
-    from crossing_training.runs.closing import closing_words
-    from crossing_training.runs.folder import RunFolder
+    from crossing_training.runs.final_test import final_summary
     from crossing_training.runs.interruption import TrainingStopped
 
     given = (env, algo, seed, engine, out, recipe, settings or None, env_option or None)
@@ -72,7 +72,7 @@ def train(
     except TrainingStopped as stopped:
         print(stopped, file=sys.stderr)
         raise typer.Exit(128 + stopped.signal_number) from None
-    print(closing_words(RunFolder(folder)))
+    print(final_summary(RunFolder(folder)))
 
 
 def sweep(
@@ -93,7 +93,7 @@ def sweep(
     overwrite: Overwrite = False,
 ) -> None:
     """Train environments x algorithms x seeds, skipping finished runs."""
-    from crossing_training.outputs import printable
+    from crossing_training._support.outputs import printable
     from crossing_training.runs import sweeps
 
     outcomes = sweeps.sweep(

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from crossing_env._readers import MAX_JSON_BYTES, parse_json
-from crossing_env._text_files import read_bytes
+from crossing_env._support.reading import MAX_JSON_BYTES, parse_json, read_bytes
 
 _OUR_FILES = ("data/main_data.hdf5", "data/metadata.json")
 

@@ -12,27 +12,26 @@ import gymnasium
 import numpy as np
 from crossing_agents import Policy, load_policy
 from crossing_agents.adapters import FAULTS
-from crossing_agents.policy import observation_part
+from crossing_agents.names import name_of
+from crossing_agents.policy import marked, observation_part
 
 from crossing_env import CrossingEnv
-from crossing_env import _validation as check
-from crossing_env._extras import require_extra
-from crossing_env.options import Options
+from crossing_env._support import validation as check
+from crossing_env._support.extras import require_extra
 from crossing_env.registration import short_name
-from crossing_training.benchmark.contestants import name_of
-from crossing_training.benchmark.playing import PolicyError, cause_of
-from crossing_training.datasets.folder import check_replaceable, move_dataset
-from crossing_training.datasets.writer import write_dataset
-from crossing_training.environments import (
-    already_warned,
+from crossing_env.settings import Settings
+from crossing_training._support.environments import (
     full_options,
     named_environment,
     played_preset,
     portable,
 )
-from crossing_training.play.replays import chooser
-from crossing_training.progress import progress as show_progress
-from crossing_training.seeding import seeded_globals
+from crossing_training._support.progress import progress as show_progress
+from crossing_training._support.seeding import seeded_globals
+from crossing_training.datasets.folder import check_replaceable, move_dataset
+from crossing_training.datasets.writer import write_dataset
+from crossing_training.rollouts.replays import chooser
+from crossing_training.rollouts.rollout import PolicyError, cause_of
 
 _EPISODES_AT_ONCE = 200
 
@@ -70,24 +69,23 @@ def record_dataset(
         ) from None
     episodes, noise = check.integer("episodes", episodes, 1), check.number("noise", noise, 0, 1)
     env_id, given = named_environment(env, env_options)
-    Options.parse(full_options(env_id, given), warn=False)  # Gymnasium's own errors are less clear.
+    settings = Settings.parse(full_options(env_id, given)).warn_of_unwinnable_levels()
     player = load_policy(policy, played_preset(env_id, given), allow_pickle=allow_pickle)
-    asked, played = portable(given), portable({**given, **player.observation_options})
-    single = seen = gymnasium.make(env_id, **played)
-    if observation_part(asked) and asked != played:
-        with already_warned():
-            single = gymnasium.make(env_id, **asked)
+    played = {**given, **player.observation_options}
+    recorded = full_options(env_id, given if observation_part(given) else played)
+    single = seen = CrossingEnv(_parsed=settings.with_observation(recorded))
+    if (shown := settings.with_observation(full_options(env_id, played))) != single._settings:
+        seen = CrossingEnv(_parsed=shown)
     target = get_dataset_path(dataset_id) if root is None else Path(root).expanduser() / dataset_id
     check_replaceable(target, overwrite)
 
     recorder = _Recorder(player, single, seen, noise, check.integer("seed", seed, 0))
-    about = f"{name_of(policy)}{' (privileged)' * player.privileged}, noise {noise:g}, seed {seed}"
+    about = f"{marked(name_of(policy), player.privileged)}, noise {noise:g}, seed {seed}"
     # d3rlpy needs a limit in the spec. This one never fires, so episodes replay as recorded.
-    limit = Options.parse(full_options(env_id, given), warn=False).longest_episode + 1
-    assert single.spec is not None
+    limit = settings.longest_episode + 1
     details = {
         "dataset_id": dataset_id,
-        "env": replace(single.spec, max_episode_steps=limit),
+        "env": replace(gymnasium.spec(env_id), kwargs=portable(recorded), max_episode_steps=limit),
         "algorithm_name": about,
         "description": f"Episodes of {env_id} played by {about}.",
         "jpeg_encoding": False,  # JPEG would change `rgb` observations.
@@ -122,11 +120,11 @@ def default_id(env: str, policy: str) -> str:
 class _Recorder:
     """Records `env`. The policy sees `seen`, which is that or a twin with other observations."""
 
-    def __init__(self, policy: Policy, env: Any, seen: Any, noise: float, seed: int) -> None:
-        self._policy, self._env, self._noise = policy, env, noise
+    def __init__(
+        self, policy: Policy, env: CrossingEnv, seen: CrossingEnv, noise: float, seed: int
+    ) -> None:
+        self._policy, self._env, self._seen, self._noise = policy, env, seen, noise
         self._rng = np.random.default_rng(seed)
-        self._inner: CrossingEnv = env.unwrapped
-        self._seen: CrossingEnv = seen.unwrapped
         policy.seed(int(self._rng.integers(2**63)))
         policy.bind(seen)
 
@@ -138,8 +136,8 @@ class _Recorder:
         observations, infos, steps = [observation], [info], list[tuple[Any, ...]]()
         choose = chooser(self._policy, self._seen, stochastic=False)
         while not steps or not any(steps[-1][2:]):
-            if self._seen is not self._inner:
-                observation = self._seen.set_state(self._inner.get_state())
+            if self._seen is not self._env:
+                observation = self._seen.set_state(self._env.get_state())
             try:
                 action = choose(observation)
             except FAULTS as error:
@@ -166,9 +164,5 @@ class _Recorder:
 
     def _reset_options(self, index: int) -> dict[str, int] | None:
         """A seed starts a sequential range afresh, so there each episode must name its level."""
-        options = self._inner.options
-        if options["level_order"] != "sequential":
-            return None
-        first, fixed = options["start_level"], options["levels"]
-        count = options["num_levels"] or (len(fixed) - first if fixed else index + 1)
-        return {"level": first + index % count}
+        playlist = self._env._settings.playlist
+        return {"level": playlist.number_for(0, index)} if playlist.sequential else None

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from crossing_env import _validation as check
-from crossing_env._extras import require_extra
-from crossing_env._files import replacing
+from crossing_env._support import validation as check
+from crossing_env._support.extras import require_extra
+from crossing_env._support.writing import replacing
 from crossing_training.jobs.launch import run_in, run_on_worker
 
 _CONNECT_SECONDS = 10

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from crossing_env import Level, Solution, solve
-from crossing_env.options import Options
+from crossing_env.settings import Settings
 from crossing_env.views.scene import Scene
 from crossing_env.views.text import TextStyle, scene_text
 from crossing_env.views.themes import Theme
-from crossing_training.environments import full_options, named_environment
-from crossing_training.outputs import STANDARD_OUTPUT, check_outputs, write_output
+from crossing_training._support.environments import full_options, named_environment
+from crossing_training._support.outputs import STANDARD_OUTPUT, check_outputs, write_output
 
 
 def show_solution(
@@ -24,8 +24,8 @@ def show_solution(
 ) -> None:
     """Solve level `start_level` of a preset, a file or a folder."""
     check_outputs(json_file, overwrite=overwrite, inputs=(env, options))
-    setup = Options.parse(full_options(*named_environment(env, options)), warn=False)
-    level, _ = setup.playlist.source.solved(setup.playlist.start_level)
+    settings = Settings.parse(full_options(*named_environment(env, options)))
+    level, _ = settings.playlist.source.solved(settings.playlist.start_level)
     solution = solve(level)
     plan = None if solution.plan is None else [action.direction for action in solution.plan]
     if json_file is not None:
@@ -33,7 +33,7 @@ def show_solution(
     if json_file == STANDARD_OUTPUT:
         return
     if boards:
-        _print_boards(level, solution, setup.theme)
+        _print_boards(level, solution, settings.theme)
     print("No crossing exists." if plan is None else f"Par {solution.par}: {' '.join(plan)}")
 
 

@@ -12,26 +12,26 @@ from typing import Any
 from crossing_agents import load_policy
 from rich.text import Text
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 from crossing_env.actions import DIRECTIONS
 from crossing_env.views.overlays import Overlays
 from crossing_env.views.picture import cell_for
 from crossing_env.views.scene import Scene
 from crossing_env.views.text import TextStyle, scene_lines
 from crossing_env.views.window import Window
-from crossing_training.benchmark.playing import observation_of
-from crossing_training.benchmark.task import Task
-from crossing_training.environments import played_preset
-from crossing_training.outputs import (
+from crossing_training._support.environments import played_preset
+from crossing_training._support.outputs import (
     STANDARD_OUTPUT,
     check_outputs,
     printable,
     standard_output_reserved,
     write_output,
 )
-from crossing_training.play.films import Film, gif_of
-from crossing_training.play.replays import Replay, replay_policy
 from crossing_training.play.screens import open_window
+from crossing_training.rollouts.films import Film, gif_of
+from crossing_training.rollouts.replays import Replay, replay_policy
+from crossing_training.rollouts.rollout import observation_of
+from crossing_training.rollouts.task import Task
 
 _WINDOW_FRAMES_PER_TURN = 10
 
@@ -58,6 +58,7 @@ def watch(
     if gif is not None and Path(gif).suffix.lower() not in ("", ".gif"):
         raise ValueError(f"--gif writes a GIF, so its name must end in .gif, not {gif}")
     task = Task(env, options, episodes=episodes, seed=seed)
+    task.settings.warn_of_unwinnable_levels()
     preset = played_preset(task.env_id, task.given)
     with standard_output_reserved(gif):
         players = [
@@ -65,17 +66,19 @@ def watch(
         ]
     for _, policy in players:
         observation_of(policy, task)
-    size = cell_for(task.setup.playlist.source.shapes) if cell is None else cell
+    size = cell_for(task.settings.playlist.source.shapes) if cell is None else cell
     look: dict[str, Any] = {
         "cell": check.integer("cell", size, 8, 256),
         "frames_per_turn": check.integer("frames", frames, 1, 30),
         "seconds_per_turn": 1 / check.number("speed", speed, 0.1, 1000),
-        "overlays": Overlays(overlays, rewards=task.setup.rewards, slip=task.setup.slip),
+        "overlays": Overlays(
+            overlays, rewards=task.settings.dynamics.rewards, slip=task.settings.dynamics.slip
+        ),
     }
     films = (
         Film(
             [replay_policy(policy, name, task, episode, stochastic) for name, policy in players],
-            task.setup.theme,
+            task.settings.theme,
             **look,
         )
         for episode in range(task.episodes)

@@ -7,12 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from crossing_env import _validation as check
-from crossing_env._readers import parse_toml
-from crossing_env._text_files import read_text
-from crossing_env.options import DEFAULTS
+from crossing_env._support import validation as check
+from crossing_env._support.reading import parse_toml, read_text
 from crossing_env.registration import resolve_id, short_name
-from crossing_training.environments import agreeing
+from crossing_env.settings import DEFAULTS
+from crossing_training._support.environments import merge_options
 from crossing_training.recipes.recipe import HYPERPARAMETERS, RECIPE_KEYS, Recipe, algorithm_name
 
 _SHIPPED = Path(__file__).parent
@@ -54,7 +53,7 @@ def load_recipe(
         if _merged(layer, one) != _merged(one, layer):
             raise ValueError(f"{name} is given twice, under two names and with two values")
         layer = _merged(layer, one)
-    agreeing(env_options, **layer.get("env", {}))
+    merge_options(env_options, **layer.get("env", {}))
     layer = _merged(layer, {"env": dict(env_options or {})})
     return Recipe.from_mapping(_laid_over(merged, layer))
 

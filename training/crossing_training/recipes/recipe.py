@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 
 Check = Callable[[str, Any], Any]
 

@@ -18,8 +18,8 @@ import numpy as np
 import torch
 from crossing_agents.blueprints import MOST_CHECKPOINT_BYTES
 
-from crossing_env._files import replacing
-from crossing_env._readers import MAX_JSON_BYTES, check_archive, parse_json
+from crossing_env._support.reading import MAX_JSON_BYTES, check_archive, parse_json
+from crossing_env._support.writing import replacing
 
 _STATE = "crossing/state.json"
 _REPLAY = "crossing/replay.npz"

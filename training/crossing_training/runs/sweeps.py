@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from crossing_training._support.progress import progress as show_progress
+from crossing_training.folders.run import RunFolder, holds_anything, locked
+from crossing_training.folders.settings import RunSettings
+from crossing_training.folders.sweep import SweepFolder
 from crossing_training.jobs import job_pool, store_files
-from crossing_training.progress import progress as show_progress
-from crossing_training.runs.folder import RunFolder, holds_anything, locked
-from crossing_training.runs.settings import RunSettings
-from crossing_training.runs.sweep_folder import SweepFolder
 from crossing_training.runs.training import PathLike, begin, resume, run_settings
 
 

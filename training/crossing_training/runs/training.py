@@ -9,11 +9,11 @@ from typing import Any
 
 from crossing_agents.saved import load_saved
 
-from crossing_env._extras import require_extra
-from crossing_training.environments import agreeing, named_environment
+from crossing_env._support.extras import require_extra
+from crossing_training._support.environments import merge_options, named_environment
+from crossing_training.folders.run import RunFolder, holds_anything, locked
+from crossing_training.folders.settings import RunSettings
 from crossing_training.recipes import load_recipe
-from crossing_training.runs.folder import RunFolder, holds_anything, locked
-from crossing_training.runs.settings import RunSettings
 
 PathLike = str | os.PathLike[str]
 
@@ -43,13 +43,13 @@ def train(
 
 def begin(plan: RunSettings, out: PathLike | None, *, overwrite: bool, progress: bool) -> Path:
     """Train a new run from checked settings."""
-    from crossing_training.runs.sitting import rehearse, sit
+    from crossing_training.runs.loop import dry_run, train_to_end
 
-    rehearse(plan)
+    dry_run(plan)
     folder = RunFolder(_free_folder(plan, overwrite) if out is None else out)
     with locked(folder.path):
         folder.begin(plan, overwrite=overwrite)
-        sit(folder, plan, show_progress=progress)
+        train_to_end(folder, plan, show_progress=progress)
     return folder.path
 
 
@@ -59,7 +59,7 @@ def resume(run: PathLike, *, steps: int | None = None, progress: bool = False) -
     folder = RunFolder(run)
     plan = folder.settings()
     plan.check_network()
-    from crossing_training.runs.sitting import rehearse, sit
+    from crossing_training.runs.loop import dry_run, train_to_end
 
     longer = plan if steps is None else replace(plan, recipe=replace(plan.recipe, steps=steps))
     if longer.recipe.steps < plan.recipe.steps:
@@ -68,12 +68,12 @@ def resume(run: PathLike, *, steps: int | None = None, progress: bool = False) -
         if longer == plan and folder.result_file.exists():
             load_saved(folder.path)  # A damaged policy must not pass for a finished run.
             return folder.path
-        rehearse(longer, folder)
+        dry_run(longer, folder)
         folder.remove_partial_files()
         if longer != plan:
             folder.result_file.unlink(missing_ok=True)
             folder.write_settings(longer)
-        sit(folder, longer, show_progress=progress)
+        train_to_end(folder, longer, show_progress=progress)
     return folder.path
 
 
@@ -90,10 +90,10 @@ def run_settings(
     """Checked settings, before any folder is touched."""
     require_extra("train", "training")
     env_id, options = named_environment(env, env_options)
-    changes = agreeing(settings, steps=steps)
+    changes = merge_options(settings, steps=steps)
     plan = RunSettings(env_id, seed, engine, load_recipe(env_id, algo, recipe, changes, options))
     plan.check_network()
-    from crossing_training.runs.model import check_settings
+    from crossing_training.runs.algorithm import check_settings
 
     check_settings(plan)
     return plan

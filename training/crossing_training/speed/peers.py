@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium
 
-from crossing_env._extras import is_installed
+from crossing_env._support.extras import is_installed
 from crossing_training.speed import workloads
 from crossing_training.speed.timing import Workload, timed
 

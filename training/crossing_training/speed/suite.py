@@ -12,17 +12,17 @@ from pathlib import Path
 
 import gymnasium
 
-from crossing_env import _validation as check
-from crossing_env._extras import has_extra, is_installed
-from crossing_env._files import json_text
-from crossing_training.console import print_grid
-from crossing_training.outputs import check_outputs, write_output, write_reports
-from crossing_training.progress import progress
+from crossing_env._support import validation as check
+from crossing_env._support.extras import has_extra, is_installed
+from crossing_env._support.writing import json_text
+from crossing_training._support.console import print_grid
+from crossing_training._support.outputs import check_outputs, write_output, write_reports
+from crossing_training._support.progress import progress
+from crossing_training.sb3.factory import make_vec_env
 from crossing_training.speed import peers, workloads
 from crossing_training.speed.startup import startup_rows
 from crossing_training.speed.timing import Row, compare, limited
 from crossing_training.speed.workloads import MEDIUM, batch, played_batch
-from crossing_training.vec_env_factory import make_vec_env
 
 HEADINGS = ("work", "beside", "ours", "theirs", "ratio", "target", "met")
 _COUNT = 1024

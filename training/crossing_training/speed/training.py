@@ -6,9 +6,9 @@ from typing import Any
 
 from stable_baselines3.common.logger import Logger
 
-from crossing_training.runs.model import build_model
-from crossing_training.runs.settings import RunSettings
-from crossing_training.runs.sitting import torch_threads
+from crossing_training.folders.settings import RunSettings
+from crossing_training.runs.algorithm import build_algorithm
+from crossing_training.runs.loop import torch_threads
 from crossing_training.runs.training import run_settings
 from crossing_training.speed.timing import Row, Workload, compare, limited
 
@@ -29,7 +29,7 @@ def training_rows(seconds: float) -> list[Row]:
 
 def _learning(settings: RunSettings) -> tuple[Workload, list[float]]:
     """One rollout and its update; and the seconds so far in the environment, and in all."""
-    model, spent = build_model(settings, 0), [0.0, 0.0]
+    model, spent = build_algorithm(settings, 0), [0.0, 0.0]
     model.set_logger(Logger(None, []))
     step, steps = model.env.step, model.n_steps * model.n_envs
 

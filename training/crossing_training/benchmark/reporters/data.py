@@ -5,10 +5,10 @@ import io
 
 import numpy as np
 
-from crossing_env._files import json_text
-from crossing_training.benchmark.episodes import OUTCOMES
+from crossing_env._support.writing import json_text
+from crossing_training._support.outputs import PathLike, opened, printable, write_output
 from crossing_training.benchmark.results import Benchmark
-from crossing_training.outputs import PathLike, opened, printable, write_output
+from crossing_training.rollouts.episodes import OUTCOMES
 
 _ARRAYS = {
     "level": "level",

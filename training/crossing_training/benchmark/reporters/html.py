@@ -10,8 +10,7 @@ import jinja2
 
 import crossing_env
 from crossing_env.views.figures import png_bytes
-from crossing_training.benchmark.episodes import Failure
-from crossing_training.benchmark.match import WORST_KEPT
+from crossing_training._support.outputs import printable
 from crossing_training.benchmark.reporters import plots
 from crossing_training.benchmark.reporters.tables import (
     environment_tables,
@@ -19,9 +18,10 @@ from crossing_training.benchmark.reporters.tables import (
     seed_tables,
 )
 from crossing_training.benchmark.results import Benchmark, Result
-from crossing_training.outputs import printable
-from crossing_training.play.films import Film, gif_of
-from crossing_training.play.replays import replay_actions
+from crossing_training.rollouts.episode_batch import WORST_KEPT
+from crossing_training.rollouts.episodes import Failure
+from crossing_training.rollouts.films import Film, gif_of
+from crossing_training.rollouts.replays import replay_actions
 
 _MOVES_SHOWN = 12
 _BOARD_PIXELS = 230
@@ -78,7 +78,7 @@ def _failure(result: Result, failure: Failure) -> dict[str, Any]:
     cell = max(8, _BOARD_PIXELS // max(replay.level.state_shape[1:]))
     moment = len(replay.actions) if replay.blunder is None else replay.blunder
     shown = slice(max(0, moment - _MOVES_SHOWN), moment + _MOVES_SHOWN)
-    theme = result.task.setup.theme
+    theme = result.task.settings.theme
     film = Film([replay], theme, cell, frames_per_turn=2, captions=False, shown=shown)
     return {
         "level": failure.level,

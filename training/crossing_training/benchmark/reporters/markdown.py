@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from crossing_env import __version__
+from crossing_training._support.outputs import PathLike, write_output
 from crossing_training.benchmark.reporters.tables import tables_of
 from crossing_training.benchmark.results import Benchmark
-from crossing_training.outputs import PathLike, write_output
 
 _ENTITIES = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;"})
 # Marks of emphasis, code, tables and maths; brackets that could make a link; a line's own marks.

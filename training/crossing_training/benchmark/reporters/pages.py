@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from crossing_env._extras import require_extra
+from crossing_env._support.extras import require_extra
+from crossing_training._support.outputs import STANDARD_OUTPUT, PathLike, write_output
 from crossing_training.benchmark.results import Benchmark
-from crossing_training.outputs import STANDARD_OUTPUT, PathLike, write_output
 
 FIGURE_FORMATS = ("png", "pdf", "svg")
 

@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
+from crossing_training._support.outputs import printable
 from crossing_training.benchmark.reporters.tables import marked_name, task_title
 from crossing_training.benchmark.results import Benchmark, Result
-from crossing_training.outputs import printable
 
 Curves = Mapping[str, Sequence[Sequence[tuple[int, float]]]]
 

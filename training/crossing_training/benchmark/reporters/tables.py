@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from crossing_training.benchmark.results import Benchmark, Result, marked
-from crossing_training.outputs import printable
+from crossing_agents.policy import marked
+
+from crossing_training._support.outputs import printable
+from crossing_training.benchmark.results import Benchmark, Result
 
 NOTHING = "-"
 
@@ -74,12 +76,12 @@ def task_title(result: Result) -> str:
     """The environment, and which of its levels were played."""
     task = result.task
     levels = f"{task.level_count:,} {task.split or 'fixed'} level{'s' * (task.level_count != 1)}"
-    first = task.setup.playlist.start_level
+    first = task.settings.playlist.start_level
     parts = [levels + f" from {first}" * (first > 0)]
     parts += [f"{task.episodes:,} episodes"] * (task.episodes != task.level_count)
     parts += [
         f"{name} {task.given[name]}"
-        for name in ("slip", "max_steps", "rewards")
+        for name in task.settings.dynamics.as_keywords()
         if task.given.get(name)
     ]
     preset = f" with preset {task.given['preset']}" if task.given.get("preset") else ""
@@ -89,7 +91,7 @@ def task_title(result: Result) -> str:
 def marked_name(result: Result) -> str:
     """The policy's name, with what a reader must know beside it."""
     seeds = [f"{len(result.runs)} seeds", *["provisional"] * result.provisional]
-    return marked(result.policy, result.marks + seeds * (len(result.runs) > 1))
+    return marked(result.policy, result.privileged, *result.marks, *seeds * (len(result.runs) > 1))
 
 
 def _labels(benchmark: Benchmark) -> dict[str, str]:

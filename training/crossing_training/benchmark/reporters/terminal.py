@@ -3,9 +3,9 @@
 import io
 from typing import IO
 
+from crossing_training._support.console import print_grid
 from crossing_training.benchmark.reporters.tables import tables_of
 from crossing_training.benchmark.results import Benchmark
-from crossing_training.console import print_grid
 
 
 def print_table(benchmark: Benchmark, file: IO[str] | None = None) -> None:

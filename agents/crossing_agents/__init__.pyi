@@ -1,0 +1,15 @@
+from .adapters import observes as observes
+from .adapters import planner as planner
+from .blind import BlindPolicy as BlindPolicy
+from .lookahead import LookaheadPolicy as LookaheadPolicy
+from .names import load_policy as load_policy
+from .network_policy import NetworkPolicy as NetworkPolicy
+from .policy import Policy as Policy
+from .saved import save_policy as save_policy
+from .scripted import ForwardPolicy as ForwardPolicy
+from .scripted import OraclePolicy as OraclePolicy
+from .scripted import RandomPolicy as RandomPolicy
+from .tabular import TabularPolicy as TabularPolicy
+from .tabular import q_learning as q_learning
+from .tabular import sarsa as sarsa
+from .tabular import value_iteration as value_iteration

@@ -1,0 +1,19 @@
+from .actions import Action as Action
+from .batch.vector import CrossingVectorEnv as CrossingVectorEnv
+from .common.state import State as State
+from .env import CrossingEnv as CrossingEnv
+from .exact.plans import Solution as Solution
+from .exact.plans import solve as solve
+from .exact.table import LevelTable as LevelTable
+from .exact.table import Outcome as Outcome
+from .generation.presets import PRESETS as PRESETS
+from .generation.presets import Preset as Preset
+from .generation.sources import generate_level as generate_level
+from .levels import LaneSpec as LaneSpec
+from .levels import Level as Level
+from .levels import LevelError as LevelError
+from .levels import load_levels as load_levels
+from .outcomes import exact_outcome as exact_outcome
+from .registration import ENV_IDS as ENV_IDS
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Checks on values, reading and writing files, and optional dependencies."""

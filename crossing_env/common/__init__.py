@@ -1,0 +1,1 @@
+"""What the single environment and both batches have in common."""

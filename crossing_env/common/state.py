@@ -1,0 +1,82 @@
+"""An environment's state as a value, and the keys that its randomness comes from."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium
+
+from crossing_env._support import validation as check
+from crossing_env.levels import Level
+from crossing_env.model import Game
+
+_LARGEST_COUNT = 2**62
+
+
+class ResetNeededError(gymnasium.error.ResetNeeded, RuntimeError):
+    """There is no episode to act on: none has begun, or it is over."""
+
+
+class NoEpisodeError(ResetNeededError, AttributeError):
+    """No episode has begun. As an AttributeError it lets `hasattr` look over a new environment."""
+
+    def __init__(self, message: str = "there is no episode yet: call reset() first") -> None:
+        super().__init__(message)
+
+
+@dataclass(frozen=True)
+class State:
+    """Where an episode stands, from `get_state`. Immutable and hashable.
+
+    `turn` counts the moves made, and `steps` rejected ones too. `rng` is None unless it was asked
+    for; it holds the random key, and how many levels and slips have been drawn with it.
+    """
+
+    level: Level
+    number: int
+    par: int
+    turn: int
+    row: int
+    column: int
+    steps: int
+    rng: tuple[int, int, int] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.level, Level):
+            raise ValueError(f"a state's level must be a Level, not {type(self.level).__name__}")
+        bounds = {
+            "number": (0, check.LARGEST_INTEGER),
+            "par": (-1, _LARGEST_COUNT),
+            "turn": (0, _LARGEST_COUNT),
+            "row": (0, self.level.goal_row),
+            "column": (0, self.level.width - 1),
+            "steps": (0, _LARGEST_COUNT),
+        }
+        for name, (low, high) in bounds.items():
+            vars(self)[name] = check.integer(f"a state's {name}", getattr(self, name), low, high)
+        if self.rng is not None:
+            key, draws, slips = self.rng
+            vars(self)["rng"] = (
+                check.integer("a state's random key", key, -(2**63), check.LARGEST_INTEGER),
+                check.integer("a state's level draws", draws, 0, _LARGEST_COUNT),
+                check.integer("a state's slip draws", slips, 0, _LARGEST_COUNT),
+            )
+
+    def game(self) -> Game:
+        """A fresh game that stands here."""
+        return self.level.game_at(self.turn, self.row, self.column)
+
+
+def checked_state(state: Any) -> State:
+    """The argument of `set_state`."""
+    if not isinstance(state, State):
+        raise ValueError(f"expected a State from get_state(), not {type(state).__name__}")
+    return state
+
+
+def seed_key(bits: int) -> int:
+    """The signed 64-bit key for a seed of any size."""
+    if bits >> 64:
+        digest = hashlib.blake2b(hex(bits).encode(), digest_size=8).digest()
+        bits = int.from_bytes(digest, "little")
+    return bits - (bits >> 63 << 64)

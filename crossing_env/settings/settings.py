@@ -1,0 +1,126 @@
+"""The options that the single environment and both batches share, checked once."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from crossing_env._support import validation as check
+from crossing_env.generation.playlist import Playlist
+from crossing_env.generation.presets import FIXED_LISTS
+from crossing_env.kernels import layout
+from crossing_env.observations import Encoder, make_encoder
+from crossing_env.settings.dynamics import Dynamics
+from crossing_env.settings.keywords import DEFAULTS
+from crossing_env.views.renderer import RENDER_MODES, Renderer
+from crossing_env.views.themes import Theme, resolve_theme
+
+
+class UnknownOptionError(TypeError, ValueError):
+    """A TypeError, as any unknown keyword is, and a ValueError, as every other bad option is."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Which levels, how they are observed, what a step does, and how it is drawn."""
+
+    playlist: Playlist
+    encoder: Encoder
+    dynamics: Dynamics
+    render_mode: str | None
+    theme: Theme
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> "Settings":
+        """Check the options that a user gave, and fill in the rest. It never warns."""
+        for name in given:
+            if name not in DEFAULTS:
+                # TorchRL looks for Python's own words, and then tries again without its options.
+                raise UnknownOptionError(
+                    f"got an unexpected keyword argument {name!r}: "
+                    + check.unknown("option", name, list(DEFAULTS)[:-1])
+                )
+        options = {**DEFAULTS, **given}
+        if options["render_mode"] is not None:
+            check.choice("render_mode", options["render_mode"], RENDER_MODES)
+        dynamics, theme = Dynamics.from_options(options), resolve_theme(options["theme"])
+        playlist = Playlist.from_options(options)
+        encoder = make_encoder(options | {"theme": theme}, playlist)
+        return cls(playlist, encoder, dynamics, options["render_mode"], theme)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Settings":
+        return self
+
+    def with_levels(self, changes: Mapping[str, Any]) -> "Settings":
+        """The settings after `set_levels(**changes)`. Refuses a change of observation space."""
+        playlist = self.playlist.changed(changes)
+        encoder = self.encoder.for_levels(playlist)
+        # One level's state numbers may stand in for another's, if there are as many.
+        if (
+            encoder.shape != self.encoder.shape
+            if encoder.numbered_level
+            else encoder != self.encoder
+        ):
+            raise ValueError(
+                "set_levels would change the observation space "
+                f"from {self.encoder.space()} to {encoder.space()}"
+            )
+        return replace(self, playlist=playlist, encoder=encoder)
+
+    def with_observation(self, options: Mapping[str, Any]) -> "Settings":
+        """The same game, unrendered, under these observation options and no others."""
+        encoder = make_encoder({**DEFAULTS, **options, "theme": self.theme}, self.playlist)
+        return replace(self, encoder=encoder, render_mode=None)
+
+    def with_dynamics(self, **changes: Any) -> "Settings":
+        """The same levels and observations, with these fields of `Dynamics` changed."""
+        return replace(self, dynamics=replace(self.dynamics, **changes))
+
+    def as_keywords(self) -> dict[str, Any]:
+        """Options that `parse` reads back as these."""
+        parts = self.playlist.as_keywords() | self.encoder.options | self.dynamics.as_keywords()
+        return parts | {"theme": self.theme}
+
+    def renderer(self) -> Renderer:
+        """A renderer with room for every level of these settings."""
+        return Renderer(self.render_mode, self.theme, self.playlist.source.shapes)
+
+    @property
+    def longest_episode(self) -> int:
+        """The largest step limit of any level."""
+        return self.dynamics.step_limit(max(self.playlist.source.shapes)[0] - 1)
+
+    def checked_number(self, number: Any) -> int:
+        """A level number that `reset(options={"level": number})` can play."""
+        checked = check.integer("the level number", number, 0, self.playlist.source.last_number)
+        if self.encoder.numbered_level and checked != self.playlist.start_level:
+            raise ValueError(
+                f'obs_type="state" numbers the states of level {self.playlist.start_level} alone, '
+                f"so it cannot play level {checked}"
+            )
+        return checked
+
+    def warn_of_unwinnable_levels(self) -> "Settings":
+        """Warn of a user's levels that cannot be won. Call it where they are first handed over."""
+        playlist, faults = self.playlist, []
+        first = playlist.start_level
+        for number in range(first, first + playlist.count) if playlist.fixed_levels else ():
+            level, par = playlist.source.solved(number)
+            if par == layout.NO_CROSSING:
+                faults.append(f"level {number} has no crossing")
+            elif par > (limit := self.dynamics.step_limit(level.goal_row)):
+                faults.append(f"level {number} has par {par}, above max_steps of {limit}")
+        if faults and playlist.fixed_levels not in FIXED_LISTS.values():
+            more = f"; and {len(faults) - 5} more" if len(faults) > 5 else ""
+            warnings.warn(f"some levels cannot be won: {'; '.join(faults[:5])}{more}", stacklevel=3)
+        return self
+
+    def warn_of_idle_time_limit(self, max_episode_steps: Any) -> None:
+        """Warn of a `max_episode_steps` that `max_steps` cuts short."""
+        # Just one more is the usual way to keep TimeLimit from ever firing.
+        if isinstance(max_episode_steps, int) and max_episode_steps > self.longest_episode + 1:
+            warnings.warn(
+                f"max_episode_steps={max_episode_steps} has no effect, since max_steps ends "
+                f"episodes after {self.longest_episode} steps: pass max_steps={max_episode_steps}",
+                stacklevel=4,
+            )

@@ -1,0 +1,10 @@
+from .benchmark.evaluation import evaluate as evaluate
+from .benchmark.results import Benchmark as Benchmark
+from .benchmark.results import Result as Result
+from .checks.conformance import check_sb3 as check_sb3
+from .datasets.recording import record_dataset as record_dataset
+from .rollouts.episodes import Episodes as Episodes
+from .runs.sweeps import sweep as sweep
+from .runs.training import resume as resume
+from .runs.training import train as train
+from .sb3.factory import make_vec_env as make_vec_env

@@ -1,0 +1,1 @@
+"""Naming environments, printing, progress, output files and seeding."""

@@ -1,0 +1,125 @@
+"""Files that a user asks for, and users' text on its way into them."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import IO, Any
+
+from crossing_env._support.writing import replacing
+
+PathLike = str | os.PathLike[str]
+STANDARD_OUTPUT = "-"
+_STORED_FILES = (
+    *("policy.json", "weights.npz", "model.zip", "run.json", "recipe.toml"),
+    *("progress.csv", "result.json", "sweep.json"),
+)
+
+
+def check_outputs(*paths: PathLike | None, overwrite: bool, inputs: Any = ()) -> None:
+    """Refuse, before any long work, files that cannot or may not be written.
+
+    `inputs` holds the command's other arguments, in any lists and mappings.
+    """
+    given = [os.fspath(path) for path in paths if path is not None]
+    places = [
+        name if name == STANDARD_OUTPUT else Path(name).expanduser().resolve() for name in given
+    ]
+    for name, place in zip(given, places, strict=True):
+        if places.count(place) > 1:
+            raise ValueError(f"two outputs cannot both go to {name}")
+        if isinstance(place, str):
+            continue
+        if place.is_dir() or name.endswith(("/", os.sep)):
+            raise ValueError(f"{name} is a folder: give a file's name")
+        if place.is_file() and any(map(place.samefile, _files_read(inputs))):
+            raise ValueError(f"{name} is an input of this command: write to another file")
+        if place.is_file() and not overwrite:
+            raise ValueError(f"{name} exists already: pass --overwrite to replace it")
+        folder = next(parent for parent in place.parents if parent.exists())
+        if not place.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise ValueError(f"{name} cannot be written: {folder} is not a writable folder")
+
+
+def _files_read(argument: Any) -> Iterator[Path]:
+    """The files that an argument may name: itself, a module, or what is read from a folder."""
+    if isinstance(argument, Mapping | list | tuple):
+        for part in argument.values() if isinstance(argument, Mapping) else argument:
+            yield from _files_read(part)
+    elif isinstance(argument, str | os.PathLike) and (text := os.fspath(argument)):
+        source = text.rpartition(":")[0]
+        names = [os.path.expanduser(one) for one in (text, source)]  # noqa: PTH111
+        if os.path.basename(text) == "policy.json":  # noqa: PTH119 - it stands for its folder
+            names[0] = os.path.dirname(names[0]) or os.curdir  # noqa: PTH120
+        names.append(source.replace(".", os.sep) + ".py")
+        yield from (Path(one) for one in names if os.path.isfile(one))  # noqa: PTH113
+        if os.path.isdir(names[0]):  # noqa: PTH112 - os.path never raises on an odd name
+            folder = Path(names[0])
+            yield from (one for one in folder.glob("*.[tT][xX][tT]") if one.is_file())
+            yield from (one for one in folder.rglob("*") if one.name in _STORED_FILES)
+
+
+@contextmanager
+def opened(path: PathLike, overwrite: bool) -> Iterator[IO[bytes]]:
+    """A binary stream to a file that appears only once it is whole, or to standard output."""
+    check_outputs(path, overwrite=overwrite)
+    if os.fspath(path) != STANDARD_OUTPUT:
+        with replacing(Path(path).expanduser()) as file:
+            yield file
+        return
+    sys.stdout.flush()
+    yield sys.stdout.buffer
+    sys.stdout.buffer.flush()
+
+
+def write_output(path: PathLike, content: str | bytes, overwrite: bool) -> None:
+    """Write a whole output. Text is written in UTF-8."""
+    with opened(path, overwrite) as file:
+        file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+def write_reports(
+    writers: Mapping[Callable[..., None], str | None],
+    found: Any,
+    show: Callable[[Any], None],
+    overwrite: bool,
+) -> None:
+    """Call `write(found, path, overwrite=)` for each path that is given, and `show(found)`.
+
+    Files come first, since printing fails once a reader such as `head` has left.
+    """
+    given = {write: path for write, path in writers.items() if path is not None}
+    files = {write: path for write, path in given.items() if path != STANDARD_OUTPUT}
+    try:
+        for write, path in files.items():
+            write(found, path, overwrite=overwrite)
+    finally:  # A file that fails must not take the figures with it.
+        with standard_output_reserved(*given.values()):
+            show(found)
+    for write in given.keys() - files.keys():
+        write(found, STANDARD_OUTPUT, overwrite=overwrite)
+    for path in files.values():
+        print(f"Wrote {printable(path)}", file=sys.stderr)
+
+
+@contextmanager
+def standard_output_reserved(*paths: PathLike | None) -> Iterator[None]:
+    """If one of these is standard output, send all else that is printed to standard error."""
+    if STANDARD_OUTPUT not in paths:
+        yield
+        return
+    sys.stdout.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)  # A policy's C libraries and child processes write here, past sys.stdout.
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
+
+
+def printable(text: str) -> str:
+    """The text on one line, with control characters spelled out so that they control nothing."""
+    return "".join(mark if mark.isprintable() else repr(mark)[1:-1] for mark in text)

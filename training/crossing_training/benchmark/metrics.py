@@ -1,0 +1,77 @@
+"""The figures of one policy on one task. Nothing here needs an extra."""
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from crossing_training.rollouts.episodes import OUTCOMES, Episodes
+
+CONFIDENCE = 0.95
+ENOUGH_SEEDS = 10
+_Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+
+RATES = ("win_rate", "crash_rate", "timeout_rate", "par_rate")
+MEANS = (
+    *("mean_extra_steps", "mean_return", "mean_regret", "optimal_move_rate"),
+    *("blunders_per_episode", "rejected_move_rate", "seconds_per_decision"),
+)
+
+
+def wilson_interval(rate: float, count: int) -> tuple[float, float]:
+    """The 95% Wilson score interval of a rate seen in `count` trials."""
+    spread = _Z**2 / count
+    middle = (rate + spread / 2) / (1 + spread)
+    reach = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
+    return (0.0 if rate == 0 else middle - reach), (1.0 if rate == 1 else middle + reach)
+
+
+def metrics_of(runs: Sequence[Episodes]) -> dict[str, Any]:
+    """Means over the runs, which played the same levels. All None if there are no runs.
+
+    A Wilson interval counts each level once, however many seeds played it.
+    """
+    if not runs:
+        return dict.fromkeys((*RATES, *MEANS))
+    each, count = [_figures(run) for run in runs], len(runs[0])
+    figures: dict[str, Any] = {}
+    for name in (*RATES, *MEANS):
+        values = [one[name] for one in each if one[name] is not None]
+        figures[name] = math.fsum(values) / len(values) if values else None
+        if name in RATES:
+            figures[f"{name}_interval"] = list(wilson_interval(figures[name], count))
+    figures["win_rate_by_seed"] = [one["win_rate"] for one in each]
+    figures["mean_regret_by_seed"] = [one["mean_regret"] for one in each]
+    figures["win_rate_by_par"] = _by_par(runs)
+    return figures
+
+
+def _figures(run: Episodes) -> dict[str, Any]:
+    count, won, moves = len(run), run.won, int(run.steps.sum(dtype=np.int64))
+    extra = run.steps[won] - run.par[won]
+    figures: dict[str, Any] = {
+        f"{name}_rate": int(np.count_nonzero(run.outcome == code)) / count
+        for code, name in enumerate(OUTCOMES)
+    }
+    return figures | {
+        "par_rate": int(np.count_nonzero(extra == 0)) / count,
+        "mean_extra_steps": float(extra.mean()) if len(extra) else None,
+        "mean_return": float(run.returns.mean()),
+        "mean_regret": float(run.regret.mean()),
+        "optimal_move_rate": int(run.optimal_moves.sum(dtype=np.int64)) / moves,
+        "blunders_per_episode": int(run.blunders.sum(dtype=np.int64)) / count,
+        "rejected_move_rate": int(run.rejected_moves.sum(dtype=np.int64)) / moves,
+        "seconds_per_decision": run.seconds_per_decision,
+    }
+
+
+def _by_par(runs: Sequence[Episodes]) -> list[dict[str, Any]]:
+    places = runs[0].par + 1  # -1 stands for no crossing.
+    counts = np.bincount(places)
+    wins = sum(np.bincount(places[run.won], minlength=len(counts)) for run in runs) / len(runs)
+    return [
+        {"par": int(at) - 1, "episodes": int(counts[at]), "win_rate": float(wins[at] / counts[at])}  # type: ignore[index]
+        for at in np.flatnonzero(counts)
+    ]

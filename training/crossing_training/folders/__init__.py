@@ -1,0 +1,1 @@
+"""What run folders and sweep folders store."""

@@ -1,0 +1,1 @@
+"""Playing policies on levels, and replays. Benchmarks, training and `watch` all build on this."""

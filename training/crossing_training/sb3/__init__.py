@@ -1,0 +1,1 @@
+"""The compiled batch for Stable-Baselines3."""
