@@ -1,124 +1,170 @@
-"""PPO in one file, on the Gymnasium batch, without Stable-Baselines3.
+"""A fast PPO in one file, for any Gymnasium id with flat observations and discrete actions.
 
-Run it as `python examples/ppo.py [STEPS]`. It needs torch.
+Run it as `python examples/ppo.py [STEPS]`, or test it with `crossing probe examples/ppo.py:learn`.
+To change the batch, or to act on each rollout, write your own `learn` around `train`.
 """
 
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import gymnasium
-import numpy as np
 import torch
-from crossing_training import evaluate
-from torch import nn
-from torch.distributions import Categorical
+from gymnasium.vector import VectorEnv
+from numpy.typing import NDArray
+from torch import Tensor, nn
 
 
 @dataclass(frozen=True)
 class Settings:
-    env_id: str = "crossing_env:Crossing/Easy-v0"
+    steps: int = 1_000_000
+    gamma: float = 0.97
     seed: int = 0
-    steps: int = 300_000
-    num_envs: int = 256
-    rollout: int = 16
-    epochs: int = 2
-    batch_size: int = 512
-    learning_rate: float = 2e-3
-    gamma: float = 0.99
+    rollout_steps: int = 4
+    minibatches: int = 4
+    learning_rate: float = 6e-3  # It falls to 0 over the budget.
     gae_lambda: float = 0.8
     clip: float = 0.2
-    entropy_bonus: float = 0.01
+    entropy_bonus: float = 0.02
+
+    @property
+    def num_envs(self) -> int:
+        """The batch grows with the budget, so that a small budget still gets many updates."""
+        return min(max(self.steps // 1000, 16), 1024)
+
+
+class Rollout(NamedTuple):
+    """Each tensor's first two axes are (step, environment)."""
+
+    observations: Tensor
+    actions: Tensor
+    log_probs: Tensor
+    values: Tensor
+    advantages: Tensor
+    real: Tensor  # False on the filler step that follows the end of an episode.
+    ended: Tensor
+    infos: list[dict[str, Any]]
 
 
 class Agent(nn.Module):
-    def __init__(self, inputs):
+    """One network, whose outputs are a logit for each action and then the value."""
+
+    def __init__(self, envs: VectorEnv[Any, Any, Any], seed: int) -> None:
         super().__init__()
-        self.actor, self.critic = (
-            nn.Sequential(
-                nn.Linear(inputs, 128),
-                nn.ReLU(),
-                nn.Linear(128, 64),
-                nn.ReLU(),
-                nn.Linear(64, size),
-            )
-            for size in (4, 1)
-        )
+        torch.manual_seed(seed)
+        inputs = gymnasium.spaces.flatdim(envs.single_observation_space)
+        outputs = gymnasium.spaces.flatdim(envs.single_action_space) + 1
+        self.layers = nn.Sequential(
+            nn.Linear(inputs, 64), nn.ReLU(True), nn.Linear(64, 64), nn.ReLU(True),
+            nn.Linear(64, outputs),
+        )  # fmt: skip
 
-    def choices(self, observations):
-        return Categorical(logits=self.actor(torch.as_tensor(observations).float()))
+    def forward(self, observations: Tensor | NDArray[Any]) -> tuple[Tensor, Tensor]:
+        """The log-probability of each action, and the value."""
+        outputs = self.layers(torch.as_tensor(observations).float())
+        return outputs[..., :-1].log_softmax(-1), outputs[..., -1]
 
-    def value(self, observations):
-        return self.critic(torch.as_tensor(observations).float()).squeeze(-1)
-
-    def predict(self, observation, state=None, episode_start=None, deterministic=False):
+    @torch.no_grad()
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None,
+        deterministic: bool = False,
+    ) -> tuple[Any, None]:  # fmt: skip
         """SB3's signature, which is all that the benchmark asks for."""
-        choices = self.choices(observation)
-        return (choices.mode if deterministic else choices.sample()).numpy(), None
+        log_probs, _ = self(observation)
+        return (log_probs.argmax(-1) if deterministic else sample(log_probs)).numpy(), None
+
+    @torch.no_grad()
+    def values(self, observations: NDArray[Any]) -> Any:
+        """The critic's values, which probes and diagnostics compare with the exact ones."""
+        return self(observations)[1].numpy()
+
+
+def sample(log_probs: Tensor) -> Tensor:
+    totals = log_probs.exp().cumsum(-1)
+    return (totals[..., :-1] < torch.rand_like(totals[..., :1])).sum(-1)
 
 
 @torch.no_grad()
-def collect(envs, agent, observations, settings):
-    """One rollout, with its advantages, and the observations to go on from."""
-    steps = []
-    for _ in range(settings.rollout):
-        choices = agent.choices(observations)
-        actions = choices.sample()
-        following, rewards, terminated, truncated, info = envs.step(actions.numpy())
-        # With same-step autoreset, `following` already shows the next level where an episode
-        # ended. A truncated episode was not over, so its worth is that of its real last state.
-        later = agent.value(following)
-        if truncated.any():
-            later[truncated] = agent.value(np.stack(info["final_obs"][truncated]))
-        later[terminated] = 0
-        values = agent.value(observations)
-        surprise = torch.as_tensor(rewards).float() + settings.gamma * later - values
-        goes_on = torch.as_tensor(~(terminated | truncated))
-        seen = torch.as_tensor(observations)
-        steps.append((seen, actions, choices.log_prob(actions), values, surprise, goes_on))
-        observations = following
-
-    seen, actions, log_chances, values, advantages, goes_on = map(
-        torch.stack, zip(*steps, strict=True)
-    )
-    for step in reversed(range(settings.rollout - 1)):
-        advantages[step] += (
-            settings.gamma * settings.gae_lambda * goes_on[step] * advantages[step + 1]
-        )
-    rollout = (seen, actions, log_chances, advantages, advantages + values)
-    return [part.flatten(0, 1) for part in rollout], observations
-
-
-def update(agent, optimiser, rollout, settings):
-    for _ in range(settings.epochs):
-        for rows in torch.randperm(len(rollout[0])).split(settings.batch_size):
-            seen, actions, log_chances, advantages, returns = (part[rows] for part in rollout)
-            advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-            choices = agent.choices(seen)
-            ratio = (choices.log_prob(actions) - log_chances).exp()
-            clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-            gain = torch.minimum(ratio * advantages, clipped * advantages)
-            error = (agent.value(seen) - returns).square()
-            loss = (0.5 * error - gain - settings.entropy_bonus * choices.entropy()).mean()
-            optimiser.zero_grad()
-            loss.backward()
-            nn.utils.clip_grad_norm_(agent.parameters(), 0.5)
-            optimiser.step()
-
-
-def train(settings):
-    torch.manual_seed(settings.seed)
-    envs = gymnasium.make_vec(settings.env_id, settings.num_envs, autoreset_mode="SameStep")
+def collect(envs: VectorEnv[Any, Any, Any], agent: Agent, settings: Settings) -> Iterator[Rollout]:
+    """Rollouts without end, from a batch with next-step autoreset, which is Gymnasium's default."""
     # Environment i gets seed + i, so keep different runs' seeds far apart.
-    observations, _ = envs.reset(seed=settings.seed * 2**32)
-    agent = Agent(observations.shape[1])
-    optimiser = torch.optim.Adam(agent.parameters(), settings.learning_rate)
-    for _ in range(0, settings.steps, settings.num_envs * settings.rollout):
-        rollout, observations = collect(envs, agent, observations, settings)
+    observations = torch.as_tensor(envs.reset(seed=settings.seed * 2**20)[0])
+    ended = torch.zeros(envs.num_envs, dtype=torch.bool)
+    while True:
+        steps, infos = [], []
+        for _ in range(settings.rollout_steps):
+            log_probs, values = agent(observations)
+            actions = sample(log_probs)
+            taken = log_probs.gather(1, actions[:, None])[:, 0]
+            *arrays, info = envs.step(actions.numpy())
+            following, rewards, terminated, truncated = map(torch.as_tensor, arrays)
+            real, ended = ~ended, terminated | truncated
+            steps.append((observations, actions, taken, values, rewards, terminated, real, ended))
+            infos.append(info)
+            observations = following
+        seen, actions, taken, values, rewards, terminated, real, ends = map(
+            torch.stack, zip(*steps, strict=True)
+        )
+        # The filler step sees an episode's last observation, so a truncation bootstraps from it.
+        next_values = torch.cat([values[1:], agent(observations)[1][None]])
+        advantages = rewards.float() + settings.gamma * ~terminated * next_values - values
+        decay = settings.gamma * settings.gae_lambda * ~ends
+        for step in reversed(range(settings.rollout_steps - 1)):
+            advantages[step] += decay[step] * advantages[step + 1]
+        yield Rollout(seen, actions, taken, values, advantages, real, ends, infos)
+
+
+def update(agent: Agent, optimiser: torch.optim.Adam, rollout: Rollout, settings: Settings) -> None:
+    """One pass over the rollout's real steps."""
+    seen, actions, taken, old_values, advantages = (part.flatten(0, 1) for part in rollout[:5])
+    real = rollout.real.flatten().nonzero()[:, 0]
+    returns = old_values + advantages
+    advantages = (advantages - advantages[real].mean()) / (advantages[real].std() + 1e-8)
+    for rows in real[torch.randperm(len(real))].tensor_split(settings.minibatches):
+        log_probs, values = agent(seen.index_select(0, rows))
+        ratio = (log_probs.gather(1, actions[rows, None])[:, 0] - taken[rows]).exp()
+        clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+        gain = torch.minimum(ratio * advantages[rows], clipped * advantages[rows])
+        entropy = -(log_probs.exp() * log_probs).sum(-1)
+        loss = 0.5 * (values - returns[rows]).square() - gain - settings.entropy_bonus * entropy
+        optimiser.zero_grad()
+        loss.mean().backward()
+        optimiser.step()
+
+
+def train(
+    envs: VectorEnv[Any, Any, Any], agent: Agent, settings: Settings
+) -> Iterator[tuple[int, Rollout]]:
+    """Train within the budget. After each update, yield the steps so far and their last rollout."""
+    optimiser = torch.optim.Adam(agent.parameters(), fused=True)
+    done, rollouts = 0, collect(envs, agent, settings)
+    while done == 0 or done + envs.num_envs * settings.rollout_steps <= settings.steps:
+        rollout = next(rollouts)
+        optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - done / settings.steps)
         update(agent, optimiser, rollout, settings)
-    return agent
+        done += int(rollout.real.sum())
+        yield done, rollout
+
+
+def learn(env_id: str, steps: int, gamma: float, seed: int) -> Iterator[tuple[int, Agent]]:
+    """The learner: it yields the steps so far and the agent, after each tenth of the budget."""
+    settings = Settings(steps, gamma, seed)
+    envs = gymnasium.make_vec(env_id, settings.num_envs)
+    agent, tenths = Agent(envs, seed), 1
+    for done, _ in train(envs, agent, settings):
+        if tenths < 10 and done >= steps * tenths / 10:
+            tenths += 1
+            yield done, agent
+    envs.close()
+    yield done, agent
 
 
 if __name__ == "__main__":
+    from crossing_training import evaluate
+
     torch.set_num_threads(1)
-    chosen = Settings(steps=int(sys.argv[1])) if len(sys.argv) > 1 else Settings()
-    print(evaluate({"ppo": train(chosen)}, chosen.env_id, baselines=["random", "oracle"]))
+    medium = "crossing_env:Crossing/Medium-v0"
+    budget = int(sys.argv[1]) if len(sys.argv) > 1 else Settings.steps
+    trained = list(learn(medium, budget, Settings.gamma, Settings.seed))[-1][1]
+    print(evaluate({"ppo": trained}, medium, baselines=["random", "oracle"]))
