@@ -31,7 +31,7 @@ class Settings:
     @property
     def num_envs(self) -> int:
         """The batch grows with the budget, so that a small budget still gets many updates."""
-        return min(max(self.steps // 1000, 16), 1024)
+        return min(max(self.steps // 1000, 32), 1024)
 
 
 class Rollout(NamedTuple):

@@ -1,0 +1,118 @@
+"""The exact value of a policy on a case.
+
+A probe has no slip, so a greedy policy takes one path on each level. It ends, or it comes to a state
+for the second time and goes round for ever. Either way its discounted return is a finite sum.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import gymnasium
+import numpy as np
+from crossing_agents.policy import Policy, takes_masks
+from numpy.typing import NDArray
+
+from crossing_env import LevelTable
+from crossing_env.actions import checked_actions
+from crossing_training.probes.catalog import Case
+from crossing_training.probes.faults import RIGHT, q_values, tables_of
+
+OPTIMAL, FAULTY, OTHER = "optimal", "faulty", "other"
+
+_TOLERANCE = 0.01
+_COPIES = 15
+"""A policy that samples, though it is asked not to, is taken at its most common move of this many."""
+
+
+@dataclass(frozen=True)
+class Path:
+    """A policy's moves on one level."""
+
+    states: tuple[int, ...]
+    actions: tuple[int, ...]
+    loop: int | None
+    """The index of the first move that repeats for ever. None if the episode ends."""
+    value: float
+    estimates: tuple[float, ...] = ()
+    """The policy's own value of each state, if it offers values."""
+
+
+def mean_value(paths: Sequence[Path]) -> float:
+    """A policy's value on a case, whose levels are equally likely."""
+    return sum(path.value for path in paths) / len(paths)
+
+
+def classify(case: Case, model: str, paths: Sequence[Path]) -> str:
+    """Whether these are the paths of an optimal policy, of the fault's, or of neither."""
+    best = mean_value(model_paths(case, RIGHT))
+    loss, faults_loss = best - mean_value(paths), best - mean_value(model_paths(case, model))
+    if loss < _TOLERANCE:
+        return OPTIMAL
+    return FAULTY if _TOLERANCE < case.share * faults_loss <= loss <= faults_loss / case.share else OTHER
+
+
+@cache
+def model_paths(case: Case, model: str) -> tuple[Path, ...]:
+    """On each level, the path of a learner that has converged with this fault."""
+    return tuple(
+        _follow(table, case.gamma, q.argmax(axis=1).tolist().__getitem__)
+        for table, q in zip(tables_of(case), q_values(case, model), strict=True)
+    )
+
+
+def policy_paths(case: Case, policy: Policy) -> tuple[Path, ...]:
+    """On each level, the path of a policy. Raises ValueError if its actions are not actions."""
+    tables = tables_of(case)
+    envs = gymnasium.make_vec(case.env_id, _COPIES, max_steps=max(table.nS for table in tables))
+    policy.bind(envs)
+    paths = tuple(_play(envs, policy, number, case) for number in range(len(tables)))
+    envs.close()
+    return paths
+
+
+def _play(envs: Any, policy: Any, number: int, case: Case) -> Path:
+    observations, info = envs.reset(seed=0, options={"level": number})
+    seen: list[NDArray[Any]] = []
+    memory = None
+
+    def choose(_: int) -> int:
+        nonlocal observations, info, memory
+        masks = {"action_masks": info["action_mask"] != 0} if takes_masks(policy.predict) else {}
+        starts = np.full(_COPIES, not seen)
+        seen.append(observations[0].copy())
+        actions, memory = policy.predict(
+            observations, state=memory, episode_start=starts, deterministic=True, **masks
+        )
+        action = int(np.bincount(checked_actions(actions, _COPIES)).argmax())
+        observations, _, _, _, info = envs.step(np.full(_COPIES, action))
+        return action
+
+    path = _follow(tables_of(case)[number], case.gamma, choose)
+    return Path(path.states, path.actions, path.loop, path.value, _estimates(policy, seen))
+
+
+def _estimates(policy: Any, seen: list[NDArray[Any]]) -> tuple[float, ...]:
+    inner = getattr(policy, "_inner", policy)
+    if hasattr(inner, "lstm_actor") or hasattr(getattr(inner, "network", None), "lstm_actor"):
+        return ()
+    if hasattr(inner, "values"):
+        return tuple(np.ravel(inner.values(np.array(seen))).tolist())
+    if hasattr(inner, "q_values"):
+        return tuple(np.max(inner.q_values(np.array(seen)), axis=1).tolist())
+    return ()
+
+
+def _follow(table: LevelTable, gamma: float, choose: Callable[[int], int]) -> Path:
+    moves: dict[int, int] = {}
+    state, terminal = table.start_state, table.terminal
+    while state not in moves and not terminal[state]:
+        moves[state] = choose(state)
+        state = int(table.next_states[state, moves[state]])
+    states, actions = list(moves), list(moves.values())
+    rewards = table.move_rewards[states, actions] * gamma ** np.arange(len(moves))
+    loop = None if terminal[state] else states.index(state)
+    if loop is not None:
+        rewards[loop:] /= 1 - gamma ** (len(moves) - loop)
+    return Path(tuple(states), tuple(actions), loop, float(rewards.sum()))

@@ -1,0 +1,49 @@
+"""One training run of a learner on a case."""
+
+import traceback
+from collections import deque
+from dataclasses import dataclass
+
+from crossing_agents.adapters import FAULTS, RowError
+
+from crossing_training.learners.protocol import Learner, checkpoints
+from crossing_training.probes.catalog import Case
+from crossing_training.probes.outcomes import Path, policy_paths
+from crossing_training.seeding import seeded_globals
+
+_PACKAGES = ("crossing_env", "crossing_agents", "crossing_training")
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a learner ended with, from one seed and one budget."""
+
+    case: Case
+    seed: int
+    steps: int
+    paths: tuple[Path, ...]
+    """Its policy's path on each of the case's levels."""
+
+
+class LearnerError(Exception):
+    """A learner or its policy failed. The message names the cause, and where it was raised."""
+
+
+def run_case(learner: Learner, case: Case, seed: int, steps: int) -> Run:
+    """Train, and follow the last policy. Raises LearnerError for whatever goes wrong in either."""
+    stage = "The learner"
+    try:
+        with seeded_globals(seed):
+            [(_, policy)] = deque(checkpoints(learner, case.env_id, steps, case.gamma, seed), 1)
+            stage = "The learner's policy"
+            return Run(case, seed, steps, policy_paths(case, policy))
+    except FAULTS as error:
+        cause = error.__cause__ if isinstance(error, RowError) and error.__cause__ else error
+        # The innermost line that is not this project's own is the one to look at.
+        where = ""
+        for frame, line in traceback.walk_tb(cause.__traceback__):
+            if frame.f_globals.get("__name__", "").partition(".")[0] not in _PACKAGES:
+                where = f" ({frame.f_code.co_filename}, line {line})"
+        raise LearnerError(
+            f"{stage} failed on {case.env_id}: {type(cause).__name__}: {cause}{where}"
+        ) from error
