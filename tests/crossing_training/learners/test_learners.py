@@ -1,0 +1,89 @@
+import gymnasium
+import numpy as np
+import pytest
+from crossing_training import probe
+from crossing_training.learners.protocol import BUILT_IN, checkpoints, load_learner
+from crossing_training.learners.sb3 import learn_sb3
+from crossing_training.learners.settings import LARGE_BUDGET, settings_for, tenths
+
+ID = "Crossing/Probe-Credit-v0"
+
+
+def up(observation):
+    return 0
+
+
+def test_a_learner_that_returns_has_one_checkpoint_and_gets_its_arguments_in_order():
+    calls = []
+    learner = load_learner(lambda *arguments: calls.append(arguments) or up)
+    [(steps, policy)] = checkpoints(learner, ID, 50, 0.5, 7)
+    assert calls == [(f"crossing_env:{ID}", 50, 0.5, 7)]
+    assert (steps, policy.predict(np.zeros((2, 3)))[0].tolist()) == (50, [0, 0])
+
+
+@pytest.mark.parametrize(
+    ("item", "cause"),
+    [(up, r"yield \(steps_done, policy\)"), ((up, 1), "whole number"), ((1, None), "nothing")],
+)
+def test_a_generator_must_yield_steps_and_a_policy(item, cause):
+    with pytest.raises(ValueError, match=cause):
+        list(checkpoints(lambda *_: iter([item]), ID, 50, 0.5, 0))
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        lambda env: up,
+        lambda env_id, steps, seed, gamma: up,
+        lambda env_id, steps, gamma, seed, rate: up,
+        lambda env_id, steps, *, gamma, seed: up,
+        3,
+    ],
+)
+def test_a_wrong_signature_is_shown_the_right_one(learner):
+    with pytest.raises(ValueError, match=r"learn\(env_id: str, steps: int, gamma: float, seed"):
+        load_learner(learner)
+
+
+def test_other_names_and_further_defaults_are_allowed():
+    def learn(name, budget, discount, key, rate=0.1):
+        return up
+
+    assert load_learner(learn) is learn
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_learner_repeats_and_keeps_its_budget(name):
+    observations, _ = gymnasium.make_vec(ID, 4).reset(seed=0)
+
+    def trained(seed):
+        steps, policies = zip(*checkpoints(load_learner(name), ID, 400, 0.9, seed), strict=True)
+        assert list(steps) == sorted(set(steps))
+        assert 300 < steps[-1] <= 400
+        assert policies[-1].predict(observations)[0].shape == (4,)
+        if name == "q-learning":
+            return policies[-1].q_values(observations).tolist()
+        return policies[-1].network.parameters_to_vector().tolist()
+
+    assert trained(0) == trained(0) != trained(1)
+    assert settings_for(name, LARGE_BUDGET)["n_envs"] > settings_for(name, 400)["n_envs"]
+
+
+def test_sb3s_schedules_span_the_whole_budget():
+    overrides = {"exploration_fraction": 1.0, "exploration_final_eps": 0.0, "learning_starts": 0}
+    for done, model in learn_sb3("dqn", ID, 320, 0.9, 0, overrides):
+        rate = model.policy.optimizer.param_groups[0]["lr"] / model.learning_rate
+        assert [model.exploration_rate, rate] == pytest.approx([1 - done / 320] * 2)
+
+
+def test_tenths():
+    assert tenths(1050, 100) == list(range(100, 1001, 100))
+    assert tenths(250, 100) == [100, 200]
+    assert tenths(1, 100) == [100]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_learner_passes_every_probe(name):
+    report = probe(name)
+    assert report.passed, report
