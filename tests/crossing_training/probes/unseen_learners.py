@@ -1,4 +1,4 @@
-"""Learners and bugs that were first run after the probes were fixed. Only the benchmark uses them."""
+"""Learners and bugs that were first run after the probes were fixed, for the benchmark."""
 
 from collections import defaultdict, deque
 from functools import partial

@@ -10,8 +10,8 @@ from typing import Any
 from crossing_agents.names import imported, load_policy
 from crossing_agents.policy import Policy
 
-from crossing_env import _validation as check
-from crossing_env._extras import require_extra
+from crossing_env._support import validation as check
+from crossing_env._support.extras import require_extra
 from crossing_training.learners.tabular import learn_table
 
 Learner = Callable[[str, int, float, int], Any]

@@ -8,7 +8,7 @@ from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 
 from crossing_training.learners.settings import settings_for, tenths
-from crossing_training.vec_env_factory import make_vec_env
+from crossing_training.sb3.factory import make_vec_env
 
 _ALGORITHMS: dict[str, Any] = {
     "ppo": PPO,

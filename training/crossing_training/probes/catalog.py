@@ -47,7 +47,9 @@ CASES = {
     for name, fields in _DATA["cases"].items()
 }
 CATALOG = {
-    name: Probe(name, tuple(map(CASES.__getitem__, fields["cases"])), fields["fault"], fields["fix"])
+    name: Probe(
+        name, tuple(map(CASES.__getitem__, fields["cases"])), fields["fault"], fields["fix"]
+    )
     for name, fields in _DATA["probes"].items()
 }
 

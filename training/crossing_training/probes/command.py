@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from crossing_env._files import json_text
-from crossing_training.outputs import (
+from crossing_env._support.writing import json_text
+from crossing_training._support.outputs import (
     check_outputs,
     standard_output_reserved,
     write_output,

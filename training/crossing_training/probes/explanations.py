@@ -7,7 +7,7 @@ from typing import Any
 
 from crossing_env import Action
 from crossing_env.registration import id_options
-from crossing_training.outputs import printable
+from crossing_training._support.outputs import printable
 from crossing_training.probes.catalog import CATALOG
 from crossing_training.probes.faults import RIGHT, q_values, tables_of
 from crossing_training.probes.outcomes import OPTIMAL, Path, classify, mean_value, model_paths

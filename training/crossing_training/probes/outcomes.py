@@ -1,7 +1,7 @@
 """The exact value of a policy on a case.
 
-A probe has no slip, so a greedy policy takes one path on each level. It ends, or it comes to a state
-for the second time and goes round for ever. Either way its discounted return is a finite sum.
+A probe has no slip, so a greedy policy takes one path on each level. It ends, or it comes to a
+state for the second time and goes round for ever. Either way its discounted return is a finite sum.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,8 +22,10 @@ from crossing_training.probes.faults import RIGHT, q_values, tables_of
 OPTIMAL, FAULTY, OTHER = "optimal", "faulty", "other"
 
 _TOLERANCE = 0.01
+"""A policy that loses less value than this is optimal."""
+
 _COPIES = 15
-"""A policy that samples, though it is asked not to, is taken at its most common move of this many."""
+"""A policy that samples, though it is asked not to, makes its most common move of this many."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def classify(case: Case, model: str, paths: Sequence[Path]) -> str:
     loss, faults_loss = best - mean_value(paths), best - mean_value(model_paths(case, model))
     if loss < _TOLERANCE:
         return OPTIMAL
-    return FAULTY if _TOLERANCE < case.share * faults_loss <= loss <= faults_loss / case.share else OTHER
+    return FAULTY if case.share * faults_loss <= loss <= faults_loss / case.share else OTHER
 
 
 @cache
@@ -94,13 +96,10 @@ def _play(envs: Any, policy: Any, number: int, case: Case) -> Path:
 
 
 def _estimates(policy: Any, seen: list[NDArray[Any]]) -> tuple[float, ...]:
-    inner = getattr(policy, "_inner", policy)
-    if hasattr(inner, "lstm_actor") or hasattr(getattr(inner, "network", None), "lstm_actor"):
-        return ()
-    if hasattr(inner, "values"):
-        return tuple(np.ravel(inner.values(np.array(seen))).tolist())
-    if hasattr(inner, "q_values"):
-        return tuple(np.max(inner.q_values(np.array(seen)), axis=1).tolist())
+    if policy.gives_values:
+        return tuple(map(float, np.ravel(policy.values(np.array(seen)))))
+    if policy.gives_q_values:
+        return tuple(map(float, np.max(policy.q_values(np.array(seen)), axis=1)))
     return ()
 
 

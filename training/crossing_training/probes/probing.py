@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
+from crossing_training._support.progress import progress as showing_progress
 from crossing_training.learners.protocol import Learner, learner_name, load_learner
 from crossing_training.probes.catalog import PROBES
 from crossing_training.probes.results import PASS, ProbeReport
 from crossing_training.probes.verdicts import Examiner
-from crossing_training.progress import progress as showing_progress
 
 # Further runs add to a seed, and many libraries take none above 2**32.
 _LARGEST_SEED = 2**31 - 1
@@ -43,7 +43,7 @@ def probe(
         examiner = Examiner(learn, seeds, steps_scale, lambda note: advance(done, note))
         for name in asked:
             examiner.result(name)
-            done += 1  # noqa: SIM113 - the callback reads it
+            done += 1
     results = [examiner.results[name] for name in PROBES if name in examiner.results]
     kept = (result for result in results if result.name in asked or result.verdict != PASS)
     return ProbeReport(learner_name(learner), tuple(kept))

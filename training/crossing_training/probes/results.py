@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from crossing_training.outputs import printable
+from crossing_training._support.outputs import printable
 from crossing_training.probes.explanations import describe_run, explain
 from crossing_training.probes.runs import Run
 
@@ -68,7 +68,7 @@ class ProbeReport:
         failed = [result for result in self.probes if result.verdict != PASS]
         # The symptoms of a suspect's fault are named, but only causes are explained at length.
         details = [
-            str(one) if one.suspected or one is failed[0] and not self.suspects else _brief(one)
+            str(one) if one.suspected or (one is failed[0] and not self.suspects) else _brief(one)
             for one in failed
         ]
         if self.suspects:

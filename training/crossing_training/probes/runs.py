@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from crossing_agents.adapters import FAULTS, RowError
 
+from crossing_training._support.seeding import seeded_globals
 from crossing_training.learners.protocol import Learner, checkpoints
 from crossing_training.probes.catalog import Case
 from crossing_training.probes.outcomes import Path, policy_paths
-from crossing_training.seeding import seeded_globals
 
 _PACKAGES = ("crossing_env", "crossing_agents", "crossing_training")
 

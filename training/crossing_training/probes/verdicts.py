@@ -32,7 +32,7 @@ class Examiner:
         """The probes judged so far, with those that were run only to explain another."""
 
     def result(self, name: str) -> ProbeResult:
-        """A probe's result: that of its first faulty case, or else of its first that did not pass."""
+        """A probe's result: that of the case that went worst."""
         if name not in self.results:
             results = []
             for case in CATALOG[name].cases:
@@ -104,7 +104,9 @@ class Examiner:
 
     def _ignores_rewards(self, runs: list[Run]) -> bool:
         """Whether one seed gives the same moves under opposite rewards, with the most steps."""
-        pair = [self._run(case, self._seeds[0], _LONGEST_SCALE) for case in CATALOG["rewards"].cases]
+        pair = [
+            self._run(case, self._seeds[0], _LONGEST_SCALE) for case in CATALOG["rewards"].cases
+        ]
         runs += pair
         first, second = ([path.actions for path in run.paths] for run in pair)
         return first == second
