@@ -1,7 +1,7 @@
 """Run the probes on right, weak and faulty learners, and record it in results/probes.json.
 
 `python -m scripts.probe_benchmark [GROUP]...` runs what that file lacks, so it can be stopped and
-run again. The group `libraries` needs tianshou and skrl.
+run again, and then rewrites the tables in docs/probes.md. `libraries` needs tianshou and skrl.
 """
 
 import json
@@ -11,7 +11,6 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -19,10 +18,8 @@ os.environ["OMP_NUM_THREADS"] = "1"
 from crossing_training import probe
 from crossing_training.learners.protocol import BUILT_IN, load_learner
 
+from scripts.probe_tables import PAGE, RESULTS, ROOT, rewritten_page
 from tests.crossing_training.probes import small_learners, unseen_learners
-
-ROOT = Path(__file__).parent.parent
-RESULTS = ROOT / "results" / "probes.json"
 
 FIRST_SEED = 100
 """The probes were designed on seeds below this."""
@@ -88,3 +85,4 @@ def main(groups: list[str]) -> None:
 
 if __name__ == "__main__":
     main(sys.argv[1:] or list(SEEDS))
+    PAGE.write_text(rewritten_page(), encoding="utf-8")
