@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 import pytest
 from crossing_agents import load_policy
-from crossing_training import PROBES, assert_learns, probe
+from crossing_training import PROBES, assert_learns, make_vec_env, probe
 from crossing_training.probes.catalog import CASES, CATALOG
 from crossing_training.probes.faults import RIGHT, q_values, tables_of
 from crossing_training.probes.outcomes import (
@@ -17,6 +17,8 @@ from crossing_training.probes.outcomes import (
     model_paths,
     policy_paths,
 )
+from stable_baselines3 import A2C
+from stable_baselines3.common.vec_env import VecNormalize
 
 from crossing_env import Action
 from crossing_env.registration import PROBE_IDS
@@ -232,6 +234,13 @@ def test_a_learner_that_fails_is_named_with_its_probe_and_the_rest_run(mistake, 
     assert verdicts(report) == dict.fromkeys(PROBES, "pass") | {"credit": "inconclusive"}
     assert re.search(message, report.probes[2].error)
     assert "Probe-Credit-v0" in str(report)
+
+
+def test_a_network_that_needs_normalised_observations_is_not_judged_without_them():
+    def learn(env_id, steps, gamma, seed):
+        return A2C("MlpPolicy", VecNormalize(make_vec_env(env_id)))
+
+    assert "normalize_obs" in probe(learn, only="rewards").probes[0].error
 
 
 def test_values_that_are_not_numbers_still_give_json():

@@ -66,6 +66,11 @@ def model_paths(case: Case, model: str) -> tuple[Path, ...]:
 
 def policy_paths(case: Case, policy: Policy) -> tuple[Path, ...]:
     """On each level, the path of a policy. Raises ValueError if its actions are not actions."""
+    if policy.needs_wrapper:  # On raw observations, a right learner could look like a faulty one.
+        raise ValueError(
+            "it learned inside VecNormalize: return a function that gives "
+            "model.predict(venv.normalize_obs(observation), deterministic=True)[0]"
+        )
     tables = tables_of(case)
     envs = gymnasium.make_vec(case.env_id, _COPIES, max_steps=max(table.nS for table in tables))
     policy.bind(envs)
