@@ -23,9 +23,9 @@ SUITE_TASKS = (
     _task("Basic", 150_000, "medium"),
     _task("Planning", 200_000, "hard"),
     _task("Generalisation", 200_000, "medium", num_levels=30),
-    _task("Memory", 300_000, "easy", lookahead=0),
+    _task("Memory", 200_000, "easy", lookahead=0),
     _task("Exploration", 200_000, "easy", preset={"goal_row": 7}, rewards="sparse"),
-    _task("Board", 250_000, "easy", obs_type="board"),
+    _task("Board", 200_000, "easy", obs_type="board"),
 )
 
 SUITE_IDS = tuple(task.env_id for task in SUITE_TASKS)

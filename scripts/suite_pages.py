@@ -1,0 +1,95 @@
+"""Rewrite the tables and the figure of docs/suite.md from the stored results."""
+
+import json
+import re
+from pathlib import Path
+from statistics import mean
+
+from crossing_training import SuiteReport
+from crossing_training.benchmark.reporters.markdown import markdown_table
+from crossing_training.suite import tables
+from crossing_training.suite.findings import findings
+from crossing_training.suite.summary import mean_with_interval
+from crossing_training.suite.tasks import DESCRIPTIONS, TASKS
+
+ROOT = Path(__file__).parent.parent
+PAGE = ROOT / "docs" / "suite.md"
+FIGURE = ROOT / "docs" / "images" / "suite.png"
+
+
+def stored(name):
+    return json.loads((ROOT / "results" / f"suite_{name}.json").read_bytes())
+
+
+def headline():
+    """The published scores in Markdown, for the README too."""
+    table = tables.score_table(findings([], list(TASKS)))
+    return "\n\n".join([markdown_table(table.headings, table.rows), *table.notes])
+
+
+def task_table():
+    rows = [f"| {name} | {DESCRIPTIONS[name]} | {task.steps:,} |" for name, task in TASKS.items()]
+    return "\n".join(["| task | what it is | steps |", "|---|---|--:|", *rows])
+
+
+def cost_table(found):
+    rows = [
+        [
+            learner.learner,
+            str(min(one.seeds for one in learner.tasks.values())),
+            str(len(learner.tasks)),
+            f"{sum(one.cpu_seconds for one in learner.tasks.values()):.0f}",
+        ]
+        for learner in found.learners
+    ]
+    return markdown_table(["learner", "seeds", "tasks", "CPU seconds a seed"], rows)
+
+
+def reference_table(found):
+    def row(task, name, score, win_rate, ceiling):
+        return [f"{task}: {name}", f"{score:.2f}", f"{win_rate:.1%}", "yes" if ceiling else "no"]
+
+    rows = [row(task, **one) for task in TASKS for one in found.references[task]]
+    return markdown_table(["reference", "score", "wins", "a ceiling"], rows)
+
+
+def remedy_table():
+    def cell(scores):
+        estimate = mean_with_interval(scores)
+        return f"{estimate['value']:z.2f} ±{estimate['interval'][1] - estimate['value']:.2f}"
+
+    rows = [
+        [f"{row['task']}: {row['remedy']}", cell(row["plain"]), cell(row["remedied"])]
+        for row in stored("remedies")["remedies"]
+    ]
+    return markdown_table(["task and remedy", "plain", "with the remedy"], rows)
+
+
+def tuning_table():
+    rows = {}
+    for row in stored("tuning")["tried"]:
+        cell = f"{row['learning_rate']}: {mean(row['scores'].values()):.3f}"
+        rows.setdefault(row["learner"], [row["learner"]]).append(cell)
+    return markdown_table(["learner", "low rate: score", "middle", "high"], list(rows.values()))
+
+
+def rewritten_page():
+    """The page's text, with a fresh table between each `<!-- name -->` and `<!-- /name -->`."""
+    found, text = findings([], list(TASKS)), PAGE.read_text(encoding="utf-8")
+    by_mark = {
+        "tasks": task_table(),
+        "scores": headline(),
+        "costs": cost_table(found),
+        "references": reference_table(found),
+        "remedies": remedy_table(),
+        "tuning": tuning_table(),
+    }
+    for mark, table in by_mark.items():
+        before, after = re.split(f"(?s)(?<=<!-- {mark} -->).*(?=<!-- /{mark} -->)", text)
+        text = f"{before}\n\n{table}\n\n{after}"
+    return text
+
+
+if __name__ == "__main__":
+    PAGE.write_text(rewritten_page(), encoding="utf-8")
+    SuiteReport([], list(TASKS)).write_figure(FIGURE, overwrite=True)

@@ -1,0 +1,59 @@
+import re
+from dataclasses import replace
+
+import pytest
+from crossing_training import SuiteReport
+from scipy import stats
+
+
+def test_the_figures_are_scipys(make_run):
+    scores = {"Basic": [0.2, 0.5, 0.6, 0.9], "Board": [-0.4, 0.1, 0.3, 0.35]}
+    runs = [make_run("mine", task, *pair) for task in scores for pair in enumerate(scores[task])]
+    mine = SuiteReport(runs, []).to_dict()["learners"][0]
+    basic = mine["tasks"]["Basic"]
+    assert basic["score"]["value"] == pytest.approx(0.55)
+    interval = stats.ttest_1samp(scores["Basic"], 0).confidence_interval()
+    assert basic["score"]["interval"] == pytest.approx(list(interval))
+    assert basic["curve"]["value"][-1] == pytest.approx(0.55)
+    pooled = scores["Basic"] + scores["Board"]
+    assert mine["interquartile_mean"]["value"] == pytest.approx(stats.trim_mean(pooled, 0.25))
+    assert mine["profile"]["value"][40] == pytest.approx(3 / 8)
+
+
+def test_the_terminal_marks_what_a_reader_must_know(make_run):
+    runs = [make_run("greedy", task, 0, 0.9, budgets=2) for task in ("Basic", "Board")]
+    runs += [make_run("partial", "Basic", seed, 0.5, budgets=1.04) for seed in range(10)]
+    text = str(SuiteReport(runs, []))
+    assert "! greedy says it overran the budget on Basic, Board." in text
+    assert "partial has no overall score without Board." in text
+    assert re.search(r"greedy †! +0\.90 +90% +1 +300,000 +1\.0", text)
+    assert re.search(r"partial +0\.50 ±0\.00 +50% +10 ", text)
+    assert "board search (ceiling)" in text
+    assert "lookahead-3 (reference)" in text
+    assert "Memory" not in text
+
+
+def test_users_text_stays_text_and_odd_runs_can_be_drawn(make_run, tmp_path):
+    name = "<script>[red]$x^$\x1b"
+    plain = make_run("_plain", "Basic", 0, -0.5)
+    runs = [make_run(name, "Basic", seed, seed / 3) for seed in range(3)]
+    runs += [replace(plain, measured=replace(plain.measured, curve=[], steps=None))]
+    runs += [replace(plain, learner="broken", measured=None, error="<b>no</b>")]
+    report = SuiteReport(runs, [])
+    report.write_html(tmp_path / "page.html")
+    report.write_figure(tmp_path / "figure.pdf")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "&lt;script&gt;[red]" in page
+    assert "&lt;b&gt;no" in page
+    assert not re.search(r'<script|\x1b|(src|href)="(?!data:)', page)
+    assert "<script>[red]$x^$\\x1b" in str(report)
+    assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
+    with pytest.raises(ValueError, match="exists already"):
+        report.write_html(tmp_path / "page.html")
+
+
+def test_with_no_learner_it_shows_the_published_results_and_writes_no_folder(crossing, tmp_path):
+    status, out, _ = crossing("suite")
+    assert (status, list(tmp_path.iterdir())) == (0, [])
+    assert "Overall, on 6 tasks" in out
+    assert "recurrent-ppo" in out

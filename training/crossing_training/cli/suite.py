@@ -1,0 +1,84 @@
+"""`crossing suite`."""
+
+import os
+from typing import Annotated, Any
+
+import typer
+
+from crossing_training.cli import arguments
+
+LEARNER_HELP = (
+    "ppo, a2c, dqn, maskable-ppo, recurrent-ppo, q-learning, file.py:name or module:name. "
+    "NAME=LEARNER names one. With none, the results so far are shown."
+)
+TASK_HELP = "Basic, Planning, Generalisation, Memory, Exploration or Board. Repeat for more."
+
+
+def suite(
+    learners: Annotated[
+        list[str] | None, typer.Argument(metavar="LEARNER...", help=LEARNER_HELP)
+    ] = None,
+    task: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help=f"{TASK_HELP} [default: all]")
+    ] = None,
+    seeds: Annotated[str, typer.Option(help="Such as 0-9 or 1,5,7.")] = "0-9",
+    out: Annotated[
+        str, typer.Option(metavar="DIR", help="Where runs are kept. The report covers them all.")
+    ] = "runs/suite",
+    workers: Annotated[
+        int | None, typer.Option(help="Runs at once on this machine. [default: one a core]")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    json: arguments.JsonFile = None,
+    html: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write one self-contained page.")
+    ] = None,
+    plot: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write a .png, .pdf or .svg figure.")
+    ] = None,
+    overwrite: Annotated[
+        bool,
+        typer.Option("--overwrite", help="Replace reports, and the runs of a changed learner."),
+    ] = False,
+) -> None:
+    """Score learning algorithms on fixed tasks and budgets, beside published results."""
+    from crossing_training._support.outputs import (
+        check_outputs,
+        standard_output_reserved,
+        write_reports,
+    )
+    from crossing_training.benchmark.reporters.pages import figure_format
+    from crossing_training.suite.report import SuiteReport, print_report
+    from crossing_training.suite.running import run_suite
+
+    named = list(map(_learner, learners or ()))
+    check_outputs(json, html, plot, overwrite=overwrite, inputs=[named, out])
+    if plot is not None:
+        figure_format(plot)
+    with standard_output_reserved(json, html, plot):
+        report = run_suite(
+            named,
+            out,
+            tasks=task or None,
+            seeds=arguments.parse_seeds(seeds),
+            workers=workers,
+            scheduler=scheduler,
+            overwrite=overwrite,
+            progress=True,
+        )
+    writers = {
+        SuiteReport.write_json: json,
+        SuiteReport.write_html: html,
+        SuiteReport.write_figure: plot,
+    }
+    write_reports(writers, report, print_report, overwrite)
+    raise typer.Exit(1 if report.failures else 0)
+
+
+def _learner(text: str) -> Any:
+    """NAME=LEARNER as a named learner. A file that exists is a file, whatever marks it holds."""
+    name, equals, learner = text.partition("=")
+    is_file = os.path.exists(text.rpartition(":")[0])  # noqa: PTH110 - this one never raises
+    return {name: learner} if equals and not is_file else text

@@ -1,0 +1,1 @@
+"""The suite: learners trained on fixed tasks and budgets, and scored against the exact optimum."""

@@ -1,0 +1,70 @@
+"""The suite's HTML report. Everything is inside the one file, and it holds no script."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+import crossing_env
+from crossing_training._support.outputs import printable
+from crossing_training.benchmark.reporters.html import _plot
+from crossing_training.suite import plots, tables
+from crossing_training.suite.findings import Findings
+from crossing_training.suite.scoring import LEVELS
+from crossing_training.suite.summary import LearnerSummary
+from crossing_training.suite.tasks import DESCRIPTIONS, TASKS
+
+
+def page(found: Findings) -> str:
+    """The whole page."""
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    whole = [(one, one.interquartile_mean) for one in found.learners if one.interquartile_mean]
+    marks = " " + "".join(tables.MARKS)
+    colors = {found.label(one).rstrip(marks): plots.color_of(found, one) for one in found.learners}
+    return templates.get_template("suite.html.jinja").render(
+        version=crossing_env.__version__,
+        levels=LEVELS,
+        processor=found.processor,
+        lowest=plots.score_range(found)[0],
+        scores=tables.score_table(found),
+        overall=tables.overall_table(found),
+        tracks=[_track(found, learner, estimate) for learner, estimate in whole],
+        profile=_plot(partial(plots.profiles, found=found)),
+        color_of=lambda name: colors.get(name.rstrip(marks)),
+        tasks=[_section(found, task) for task in found.tasks],
+    )
+
+
+def _section(found: Findings, task: str) -> dict[str, Any]:
+    learners = [learner for learner in found.learners if task in learner.tasks]
+    return {
+        "name": task,
+        "description": printable(DESCRIPTIONS[task]),
+        "settings": TASKS[task],
+        "table": tables.task_table(found, task),
+        "tracks": [_track(found, learner, learner.tasks[task].score) for learner in learners],
+        "scripts": [_percent(found, script["score"]) for script in found.references[task]],
+        "curves": _plot(partial(plots.curves, found=found, task=task)),
+    }
+
+
+def _track(found: Findings, learner: LearnerSummary, estimate: Mapping[str, Any]) -> dict[str, Any]:
+    value = estimate["value"]
+    low, high = (_percent(found, end) for end in estimate["interval"] or (value, value))
+    return {
+        "name": found.label(learner),
+        "color": plots.color_of(found, learner),
+        "value": f"{value:z.2f}",
+        "place": _percent(found, value),
+        "start": low,
+        "width": round(high - low, 2),
+    }
+
+
+def _percent(found: Findings, score: float) -> float:
+    """Where a score lies along a track."""
+    low, high = plots.score_range(found)
+    return round(100 * (min(max(score, low), high) - low) / (high - low), 2)

@@ -1,0 +1,69 @@
+"""A policy's score on a task: 0 at the random policy's regret, and 1 at none."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from crossing_agents.policy import Policy
+
+from crossing_env.registration.suite import SuiteTask
+from crossing_training.rollouts.rollout import observation_of, play
+from crossing_training.rollouts.task import Task
+
+LEVELS = {"validation": 500, "test": 1000}
+"""How many levels of each split are played, from level 0."""
+
+ANCHORS_FILE = Path(__file__).with_name("anchors.json")
+_WHAT_IS_SEEN = ("obs_type", "view_radius", "lookahead")
+
+
+class Score(NamedTuple):
+    """The score, and the share of levels won."""
+
+    score: float
+    win_rate: float
+
+
+def held_out(task: SuiteTask, split: str) -> Task:
+    """The levels of a split that the task is scored on, whatever its range of training levels."""
+    return Task(task.env_id, {"num_levels": None}, episodes=LEVELS[split], split=split)
+
+
+def exact_anchors(task: SuiteTask, split: str) -> dict[str, float]:
+    """The mean expected returns of the random policy and of the best one, with no sampling."""
+    levels = held_out(task, split)
+    dynamics, returns = levels.settings.dynamics, []
+    for number in range(levels.episodes):
+        table = dynamics.table(levels.level(number))
+        chance = table.outcome(np.full(4, 0.25), dynamics.max_steps).expected_return
+        returns.append((chance, table.best_return(dynamics.max_steps)))
+    return dict(zip(("random", "best"), np.mean(returns, axis=0).tolist(), strict=True))
+
+
+@cache
+def anchors(task: SuiteTask, split: str) -> dict[str, float]:
+    """`exact_anchors` as stored, since working them out takes longer than a short run does."""
+    return dict(json.loads(ANCHORS_FILE.read_bytes())["anchors"][task.env_id][split])
+
+
+def score(policy: Policy, task: SuiteTask, split: str) -> Score:
+    """Play each level once, greedily. Returns are undiscounted, under the task's own rewards."""
+    episodes, ends = play(policy, held_out(task, split)), anchors(task, split)
+    gain = (episodes.returns.mean() - ends["random"]) / (ends["best"] - ends["random"])
+    return Score(float(gain), float(episodes.won.mean()))
+
+
+def check_fair(policy: Policy, task: SuiteTask) -> None:
+    """Raise ValueError if the policy asks to see anything but the task's observation."""
+    if policy.privileged:
+        raise ValueError("its policy reads the environment, and may read only the observation")
+    levels = held_out(task, "test")
+    asked, shown = observation_of(policy, levels), observation_of(Policy(), levels)
+    for name in _WHAT_IS_SEEN:
+        if asked.get(name) != shown.get(name):
+            raise ValueError(
+                f"its policy asks for {name}={asked.get(name)!r}, "
+                f"but {task.name} shows {name}={shown.get(name)!r}"
+            )
