@@ -20,7 +20,7 @@ def _task(name: str, steps: int, preset: str, /, **options: Any) -> SuiteTask:
 
 
 SUITE_TASKS = (
-    _task("Basic", 150_000, "medium"),
+    _task("Basic", 100_000, "medium"),
     _task("Planning", 200_000, "hard"),
     _task("Generalisation", 200_000, "medium", num_levels=30),
     _task("Memory", 200_000, "easy", lookahead=0),

@@ -71,9 +71,7 @@ def test_every_task_has_a_remedy_that_clearly_helps():
         plain, remedied = (
             mean_with_interval(row[arm])["interval"] for arm in ("plain", "remedied")
         )
-        # Two of Basic's plain seeds collapse, which stretches its interval past its best seed.
-        every_seed_wins = max(row["plain"]) < min(row["remedied"])
-        assert plain[1] < remedied[0] or every_seed_wins, row["task"]
+        assert plain[1] < remedied[0], row["task"]
 
 
 def test_the_pages_tables_follow_from_the_results():

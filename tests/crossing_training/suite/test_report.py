@@ -26,7 +26,7 @@ def test_the_terminal_marks_what_a_reader_must_know(make_run):
     text = str(SuiteReport(runs, []))
     assert "! greedy says it overran the budget on Basic, Board." in text
     assert "partial has no overall score without Board." in text
-    assert re.search(r"greedy †! +0\.90 +90% +1 +300,000 +1\.0", text)
+    assert re.search(r"greedy †! +0\.90 +90% +1 +200,000 +1\.0", text)
     assert re.search(r"partial +0\.50 ±0\.00 +50% +10 ", text)
     assert "board search (ceiling)" in text
     assert "lookahead-3 (reference)" in text

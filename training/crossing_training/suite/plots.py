@@ -71,7 +71,7 @@ def task_scores(axes: Axes, found: Findings) -> None:
         for learner, offset in zip(present, offsets, strict=True):
             score, look = learner.tasks[task].score, _point(found, learner)
             seeds = learner.tasks[task].score_by_seed
-            beside = [place + offset + 0.045] * len(seeds)
+            beside = [place + offset + 0.0075 * len(found.tasks)] * len(seeds)
             # A seed below the axis is drawn on its edge, so that none is hidden.
             seen = np.maximum(seeds, _padded(found)[0])
             axes.scatter(beside, seen, 4, look["color"], alpha=0.45, linewidths=0, clip_on=False)
