@@ -76,6 +76,7 @@ def test_a_failure_loses_no_other_run_and_is_tried_again(crossing, mine):
     assert (len(run_suite().scores), trace.exists()) == (3, False)
 
 
+@pytest.mark.slow
 def test_a_closure_runs_on_a_cluster_and_scores_as_it_does_in_this_process(tmp_path):
     from distributed import LocalCluster
 
