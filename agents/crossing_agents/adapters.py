@@ -1,7 +1,6 @@
 """Users' own functions and objects, as policies."""
 
 import copy
-import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from crossing_agents.policy import Actions, Policy, options_of, takes_masks
+from crossing_agents.policy import Actions, Policy, options_of, parameters_of, takes_masks
 from crossing_agents.scripted import PrivilegedPolicy
 from crossing_env import CrossingEnv
 from crossing_env._support import validation as check
@@ -89,7 +88,6 @@ class FunctionPolicy(Policy):
         _take_over(self, function)
 
     def act(self, observations: NDArray[Any]) -> Actions:
-        """An action for each observation in a batch."""
         return _each(
             self._function, observations.tolist() if observations.ndim == 1 else observations
         )
@@ -104,7 +102,6 @@ class PlannerPolicy(PrivilegedPolicy):
         self.observation_options = getattr(function, "observation_options", {})
 
     def bind(self, env: Any) -> None:
-        """Tell it the environment or batch that it will play."""
         super().bind(env)
         self._blank = CrossingEnv(_parsed=Settings.parse(options_of(env)))
 
@@ -116,15 +113,6 @@ class PlannerPolicy(PrivilegedPolicy):
         env = copy.deepcopy(self._blank)
         env.set_state(replace(state, rng=(int(self.rng.integers(2**63)), 0, 0)))
         return self._function(env)
-
-
-def takes_keyword(function: Callable[..., Any], name: str) -> bool:
-    """Whether a function can be called with this keyword."""
-    try:
-        parameters = inspect.signature(function).parameters
-    except ValueError:  # Compiled functions have no signature.
-        return True
-    return name in parameters or any(one.kind is one.VAR_KEYWORD for one in parameters.values())
 
 
 class ObjectPolicy(Policy):
@@ -140,7 +128,7 @@ class ObjectPolicy(Policy):
         _take_over(self, inner)
         self.privileged = hasattr(inner, "bind") or bool(getattr(inner, "privileged", False))
         self._takes_masks = takes_masks(inner.predict)
-        self._takes_state = takes_keyword(inner.predict, "state")
+        self._takes_state = bool(parameters_of(inner.predict) & {"state", "**"})
 
     def seed(self, seed: int | None) -> None:
         """Restart its own randomness."""
@@ -148,7 +136,6 @@ class ObjectPolicy(Policy):
             self._inner.seed(seed)
 
     def bind(self, env: Any) -> None:
-        """Tell it the environment or batch that it will play."""
         super().bind(env)
         if hasattr(self._inner, "bind"):
             self._inner.bind(env)
@@ -165,18 +152,13 @@ class ObjectPolicy(Policy):
         masks = {"action_masks": action_masks} if self._takes_masks else {}
         if not self._takes_state:
             observations, single = self._as_batch(observation)
-            if takes_keyword(self._inner.predict, "deterministic"):
+            if "deterministic" in parameters_of(self._inner.predict):
                 masks["deterministic"] = deterministic
             answer = self._inner.predict(observations, **masks)
             actions = np.asarray(answer[0] if isinstance(answer, tuple) else answer)
             return (actions.reshape(()) if single else actions), None
-        result = self._inner.predict(
-            observation,
-            state=state,
-            episode_start=episode_start,
-            deterministic=deterministic,
-            **masks,
-        )
+        memory = {"state": state, "episode_start": episode_start}
+        result = self._inner.predict(observation, **memory, deterministic=deterministic, **masks)
         if not isinstance(result, tuple) or len(result) != 2:
             raise ValueError("predict must return a pair, (actions, state), as in SB3")
         return result

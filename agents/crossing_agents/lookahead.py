@@ -27,7 +27,6 @@ class LookaheadPolicy(Policy):
         self.observation_options = {"obs_type": "local", "view_radius": depth, "lookahead": depth}
 
     def act(self, observations: NDArray[Any]) -> Actions:
-        """An action for each observation in a batch."""
         return sample(self.action_probabilities(observations), self.rng)
 
     def action_probabilities(self, observations: NDArray[Any]) -> NDArray[np.float64]:

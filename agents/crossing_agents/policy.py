@@ -124,12 +124,18 @@ def sample(probabilities: NDArray[Any], rng: np.random.Generator) -> Actions:
     return np.asarray(np.minimum((draws >= totals).sum(axis=1), 3), np.int64)
 
 
+def parameters_of(function: Callable[..., Any]) -> set[str]:
+    """The names of a function's parameters, with `**` if it takes any keyword or will not say."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return {"**"}
+    return {"**" if one.kind is one.VAR_KEYWORD else one.name for one in parameters}
+
+
 def takes_masks(function: Callable[..., Any]) -> bool:
     """Whether a function has an `action_masks` parameter."""
-    try:
-        return "action_masks" in inspect.signature(function).parameters
-    except (TypeError, ValueError):
-        return False
+    return "action_masks" in parameters_of(function)
 
 
 def ask(env: Any, method: str) -> Any:

@@ -12,7 +12,6 @@ class RandomPolicy(Policy):
     """Uniform over the four actions, even when asked to be deterministic."""
 
     def act(self, observations: NDArray[Any]) -> Actions:
-        """An action for each observation in a batch."""
         return self.rng.integers(4, size=len(observations))
 
     def action_probabilities(self, observations: NDArray[Any]) -> NDArray[np.float64]:
@@ -24,7 +23,6 @@ class ForwardPolicy(Policy):
     """Always up."""
 
     def act(self, observations: NDArray[Any]) -> Actions:
-        """An action for each observation in a batch."""
         return np.zeros(len(observations), np.int64)
 
     def action_probabilities(self, observations: NDArray[Any]) -> NDArray[np.float64]:
@@ -44,7 +42,6 @@ class PrivilegedPolicy(Policy):
             self.bind(env)
 
     def bind(self, env: Any) -> None:
-        """Tell it the environment or batch that it will play."""
         super().bind(env)
         self._env = env
 

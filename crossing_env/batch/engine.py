@@ -116,10 +116,7 @@ class Engine(OwnArrays):
 
     @locked
     def reset(
-        self,
-        seeds: Any = None,
-        numbers: Any = None,
-        chosen: NDArray[np.bool_] | None = None,
+        self, seeds: Any = None, numbers: Any = None, chosen: NDArray[np.bool_] | None = None
     ) -> Report:
         """Begin episodes, in all environments or the chosen ones. None keeps a seed, or draws."""
         if chosen is None:

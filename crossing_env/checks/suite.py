@@ -65,10 +65,7 @@ def check_gymnasium(make_env: MakeEnv) -> None:
 
 
 def run_checks(
-    make_env: MakeEnv,
-    make_batch: contracts.MakeBatch | None = None,
-    *,
-    extra: Iterable[Check] = (),
+    make_env: MakeEnv, make_batch: contracts.MakeBatch | None = None, *, extra: Iterable[Check] = ()
 ) -> list[CheckResult]:
     """Every check's result. With `make_batch`, a batch is held against the single environment.
 

@@ -10,6 +10,10 @@ from crossing_env.levels import Level
 from crossing_env.settings import Settings
 
 
+def _of_table(name: str) -> Any:
+    return property(lambda env: getattr(env.table, name))
+
+
 class ToyTextAttributes:
     """What FrozenLake and Taxi offer. Each raises AttributeError under another `obs_type`."""
 
@@ -29,30 +33,16 @@ class ToyTextAttributes:
             self._own_table = settings, settings.dynamics.table(level)
         return self._own_table[1]
 
-    @property
-    def P(self) -> Transitions:  # noqa: N802
-        """`P[state][action]` is a list of (probability, next state, reward, terminated)."""
-        return self.table.P
-
-    @property
-    def initial_state_distrib(self) -> NDArray[np.float64]:
-        """The chance of starting in each state."""
-        return self.table.initial_state_distrib
-
-    @property
-    def nS(self) -> int:  # noqa: N802
-        """The number of states."""
-        return self.table.nS
-
-    @property
-    def nA(self) -> int:  # noqa: N802
-        """The number of actions."""
-        return self.table.nA
-
-    @property
-    def state_shape(self) -> tuple[int, int, int]:
-        """(period, goal_row + 1, width): reshape a value table to this to lay it over the board."""
-        return self.table.state_shape
+    P: Transitions = _of_table("P")
+    """`P[state][action]` is a list of (probability, next state, reward, terminated)."""
+    initial_state_distrib: NDArray[np.float64] = _of_table("initial_state_distrib")
+    """The chance of starting in each state."""
+    nS: int = _of_table("nS")  # noqa: N815
+    """The number of states."""
+    nA: int = _of_table("nA")  # noqa: N815
+    """The number of actions."""
+    state_shape: tuple[int, int, int] = _of_table("state_shape")
+    """(period, goal_row + 1, width): reshape a value table to this to lay it over the board."""
 
     def encode(self, turn: int, row: int, column: int) -> int:
         """The number of a state."""

@@ -7,12 +7,7 @@ from typing import Any
 
 from crossing_env._support import validation as check
 from crossing_env.generation.presets import SPLITS, resolve_preset
-from crossing_env.generation.sources import (
-    FixedLevels,
-    GeneratedLevels,
-    LevelSource,
-    level_source,
-)
+from crossing_env.generation.sources import FixedLevels, GeneratedLevels, LevelSource, level_source
 from crossing_env.kernels.randomness import level_offset
 from crossing_env.levels import Level, load_levels
 from crossing_env.registration import short_name

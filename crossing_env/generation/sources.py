@@ -108,9 +108,6 @@ class FixedLevels(OwnArrays):
         self.presets = np.zeros(1, layout.GENERATOR)
         self.patterns = np.zeros((1, 1), np.int64)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "FixedLevels":
-        return self
-
     def solved(self, number: int) -> tuple[Level, int]:
         """Level `number` and its par, which is -1 if there is no crossing."""
         return self.levels[number], self.pars[number]

@@ -9,13 +9,7 @@ from typing import Any
 import numpy as np
 
 from crossing_env.kernels.compiler import inlined, opaque
-from crossing_env.kernels.layout import (
-    CRASHED,
-    LONGEST_PERIOD,
-    WON,
-    Record,
-    Records,
-)
+from crossing_env.kernels.layout import CRASHED, LONGEST_PERIOD, WON, Record, Records
 from crossing_env.kernels.vectors import high_product
 from crossing_env.model import DIRECTION_CHANGES
 

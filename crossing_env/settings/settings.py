@@ -72,10 +72,6 @@ class Settings:
         encoder = make_encoder({**DEFAULTS, **options, "theme": self.theme}, self.playlist)
         return replace(self, encoder=encoder, render_mode=None)
 
-    def with_dynamics(self, **changes: Any) -> "Settings":
-        """The same levels and observations, with these fields of `Dynamics` changed."""
-        return replace(self, dynamics=replace(self.dynamics, **changes))
-
     def as_keywords(self) -> dict[str, Any]:
         """Options that `parse` reads back as these."""
         parts = self.playlist.as_keywords() | self.encoder.options | self.dynamics.as_keywords()

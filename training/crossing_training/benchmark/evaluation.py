@@ -71,6 +71,10 @@ def evaluate(
     _warn_of_unused_options([result for _, result in entries], env_options or {})
     total, done = sum(len(one.policies) for one, _ in entries) * episodes, 0
     with show_progress("Playing", total, shown=progress) as advance:
+
+        def report(finished: int) -> None:
+            advance(done + len(result.runs) * episodes + finished, note)
+
         for method, result in entries:
             how: dict[str, Any] = {"stochastic": stochastic, "batch_size": batch_size}
             how |= {"engine": engine, "wrapper": None if result.baseline else wrapper}
@@ -79,7 +83,6 @@ def evaluate(
             _warn_of_unfair_play(method, result)
             try:
                 for policy in method.policies:
-                    report = _counting_from(done + len(result.runs) * episodes, advance, note)
                     result.runs.append(play(policy, task, advance=report, **how))
             except PolicyError as error:
                 result.runs, result.error = [], str(error)
@@ -115,12 +118,6 @@ def _look_closer(
     if exact and result.exact is None:
         cause = "plays inside a wrapper" if how["wrapper"] else "gives no action probabilities"
         _warn(f"{result.policy} {cause}, so no exact figures")
-
-
-def _counting_from(
-    done: int, advance: Callable[[int, str], None], note: str
-) -> Callable[[int], None]:
-    return lambda finished: advance(done + finished, note)
 
 
 def _warn(message: str) -> None:

@@ -15,12 +15,7 @@ from crossing_training._support.outputs import STANDARD_OUTPUT, check_outputs, w
 
 
 def show_solution(
-    env: str,
-    options: Mapping[str, Any],
-    *,
-    boards: bool,
-    json_file: str | None,
-    overwrite: bool,
+    env: str, options: Mapping[str, Any], *, boards: bool, json_file: str | None, overwrite: bool
 ) -> None:
     """Solve level `start_level` of a preset, a file or a folder."""
     check_outputs(json_file, overwrite=overwrite, inputs=(env, options))
