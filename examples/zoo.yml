@@ -1,5 +1,6 @@
 # An RL Zoo entry for PPO. docs/training.md has the command.
 Crossing/Easy-v0: &mlp
+  env_kwargs: {engine: compiled}
   policy: MlpPolicy
   policy_kwargs: "dict(net_arch=[128, 64], activation_fn=nn.ReLU)"
   n_timesteps: !!float 2e5

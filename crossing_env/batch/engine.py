@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,19 +14,19 @@ from crossing_env.actions import checked_actions
 from crossing_env.batch.capacity import check_capacity
 from crossing_env.batch.report import Report
 from crossing_env.batch.resets import requested_numbers, seed_keys, without_placeholders
-from crossing_env.batch.states import read_state, write_state
 from crossing_env.batch.threads import Threads, locked
 from crossing_env.common.state import NoEpisodeError, ResetNeededError, State, checked_state
 from crossing_env.kernels import batch as kernels
 from crossing_env.kernels import layout
 from crossing_env.kernels.compiler import without_dispatch
 from crossing_env.kernels.packing import OwnArrays, PackedLevels, pack_levels
+from crossing_env.levels import Level
 from crossing_env.observations import Boards
 from crossing_env.settings import Settings
 
 _NO_ACTIONS = np.zeros(0, np.int64)
 _INT64, _INT8, _BOOL = np.dtype(np.int64), np.dtype(np.int8), np.dtype(np.bool_)
-_compiled: list[Callable[..., int]] = []
+_compiled: dict[Any, Callable[..., int]] = {}
 MAX_THREADS = 1024
 
 
@@ -98,7 +99,7 @@ class Engine(OwnArrays):
         )
         self._cells = math.prod(encoder.shape) if encoder.kernel_fields else 0
         # Whether the kernel's cells are the observations already.
-        self._direct = encoder.shape == (self._cells,) and encoder.space().dtype == _INT8
+        self.direct = encoder.shape == (self._cells,) and encoder.space().dtype == _INT8
         self._pool, source = pool, playlist.source
         self._supply = (source.presets, source.patterns, pool.headers, pool.lanes)
         self._make_room(pool)
@@ -139,7 +140,7 @@ class Engine(OwnArrays):
     def restart(self, finished: NDArray[np.bool_], observations: NDArray[Any]) -> Report:
         """Begin the next episode in these environments, and update the last step's observations."""
         self.envs["due"] = finished
-        if self._direct:
+        if self.direct:
             return self._run(_NO_ACTIONS, observations)
         report = self._run(_NO_ACTIONS, np.empty((self.num_envs, self._cells), _INT8))
         cells = report.observations[finished]
@@ -150,7 +151,7 @@ class Engine(OwnArrays):
     @locked
     def report(self) -> Report:
         """Begin the episodes that are due, and describe every environment."""
-        return self._observed(self._run(_NO_ACTIONS))
+        return self.observed(self._run(_NO_ACTIONS))
 
     def step(self, actions: Any) -> Report:
         """Play one action in each environment. Bad actions change nothing."""
@@ -171,7 +172,7 @@ class Engine(OwnArrays):
             )
         with self.lock:
             report = self._run(actions)
-            return report if self._direct else self._observed(report)
+            return report if self.direct else self.observed(report)
 
     def episode_totals(self, rows: Any) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """The return and the steps so far in these environments."""
@@ -186,7 +187,17 @@ class Engine(OwnArrays):
     def states(self, indices: Sequence[int], include_rng: bool = False) -> list[State]:
         """The states of these environments."""
         levels = self.levels()
-        return [read_state(self.envs[at], levels.level(at), include_rng) for at in indices]
+        counts = ("turn", "row", "column", "steps")
+        return [
+            State(
+                levels.level(at),
+                env["number"],
+                env["header"]["par"],
+                **{name: env[name] for name in counts},
+                rng=(env["key"], env["draws"], env["slips"]) if include_rng else None,
+            )
+            for at, env in zip(indices, self.envs[list(indices)], strict=True)
+        ]
 
     @locked
     def restore(self, indices: Sequence[int], states: Sequence[State]) -> Report:
@@ -195,19 +206,29 @@ class Engine(OwnArrays):
             self.require_episodes()
         for state in states:
             self.settings.encoder.check_level(checked_state(state).level)
-        packed = pack_levels([state.level for state in states], solve=False)
         self._key_at_first()
+        self.load_levels(indices, [state.level for state in states])
+        for index, state in zip(indices, states, strict=True):
+            self.place(index, state)
+            if state.rng is not None:
+                self.envs[["key", "draws", "slips"]][index] = state.rng
+        self.begun = True
+        return self.report()
+
+    def load_levels(self, indices: Sequence[int], levels: Sequence[Level]) -> None:
+        """Give these environments these levels. `place` must follow, under the same lock."""
+        packed = pack_levels(levels, solve=False)
         self._make_room(packed)
         in_use = self._pool.motions.adopt(self.lanes, self.motions)
         self.motions = in_use.adopt(packed.lanes, packed.motions)
         self.lanes[list(indices), : packed.lanes.shape[1]] = packed.lanes
-        for index, state, header in zip(indices, states, packed.headers, strict=True):
-            self.envs[index]["header"] = header
-            dynamics = self.settings.dynamics
-            limit = min(dynamics.step_limit(state.level.goal_row), self._step_cap)
-            write_state(self.envs[index], state, dynamics.rewards, limit)
-        self.begun = True
-        return self.report()
+        self.envs["header"][list(indices)] = packed.headers
+
+    def place(self, index: int, state: State) -> None:
+        """Put an environment, which holds the state's level already, in that state."""
+        counts = (index, state.turn, state.row, state.column, state.steps, state.number, state.par)
+        arguments = (*counts, self._record, self.envs, self.lanes, self.motions.array)
+        _entry_point(kernels.place, arguments)(*arguments)
 
     def _key_at_first(self) -> None:
         # Not when the batch is made, or its unseeded copies would all play the same levels.
@@ -221,7 +242,8 @@ class Engine(OwnArrays):
             lanes[:, :-extra] = self.lanes
             self.lanes = lanes
 
-    def _run(self, actions: NDArray[np.int64], cells: NDArray[np.int8] | None = None) -> Report:
+    def blank_report(self, cells: NDArray[np.int8] | None = None) -> Report:
+        """Arrays for the kernel to write."""
         count = self.num_envs
         outputs = (
             np.empty((count, self._cells), _INT8) if cells is None else cells,
@@ -230,29 +252,42 @@ class Engine(OwnArrays):
             np.empty((layout.FLAG_ROWS, count), _BOOL),
             np.empty((count, 4), _INT8),
         )
-        state = (
-            cells is not None,
-            actions,
-            self._record,
-            self.envs,
-            self.lanes,
-            self.motions.array,
-        )
-        arguments = state + self._supply + outputs
-        if not _compiled:
-            _compiled.append(without_dispatch(kernels.advance, 0, count, *arguments))
-        if self.threads.count == 1:  # A small batch would feel the cost of sharing.
-            outcome = _compiled[0](0, count, *arguments)
-        else:
-            outcome = self.threads.run(_compiled[0], arguments)
-        if outcome == kernels.BAD_ACTION:
-            checked_actions(actions, count)
-        if outcome != kernels.DONE:
-            self.begun = False
-            raise ValueError("the generator found no winnable level for this preset")
         return tuple.__new__(Report, outputs)  # Report(*outputs), at a third of the cost.
 
-    def _observed(self, report: Report) -> Report:
+    def bound_kernel(self, actions: NDArray[np.int64], report: Report) -> Callable[[], int]:
+        """The step kernel with all its arguments fixed, until the levels next change."""
+        state = (self._record, self.envs, self.lanes, self.motions.array)
+        arguments = (0, self.num_envs, False, actions, *state, *self._supply, *report)
+        return partial(_entry_point(kernels.advance, arguments), *arguments)
+
+    def check_outcome(self, outcome: int) -> None:
+        """Raise if the step kernel could not begin an episode."""
+        if outcome == kernels.NO_LEVEL:
+            self.begun = False
+            raise ValueError("the generator found no winnable level for this preset")
+
+    def _run(self, actions: NDArray[np.int64], cells: NDArray[np.int8] | None = None) -> Report:
+        report = self.blank_report(cells)
+        state = (0, self.num_envs, cells is not None, actions, self._record, self.envs, self.lanes)
+        arguments = (*state, self.motions.array, *self._supply, *report)
+        advance = _compiled.get(kernels.advance) or _entry_point(kernels.advance, arguments)
+        if self.threads.count == 1:  # A small batch would feel the cost of sharing.
+            outcome = advance(*arguments)
+        else:
+            outcome = self.threads.run(advance, arguments[2:])
+        if outcome == kernels.BAD_ACTION:
+            checked_actions(actions, self.num_envs)
+        elif outcome:
+            self.check_outcome(outcome)
+        return report
+
+    def observed(self, report: Report) -> Report:
         """The report, with its observations in the form that the space has."""
         boards = Boards(self.envs, self.lanes, self.motions, report.observations, self.threads.run)
         return report._replace(observations=self.settings.encoder.encode_batch(boards))
+
+
+def _entry_point(kernel: Any, arguments: tuple[Any, ...]) -> Callable[..., int]:
+    if kernel not in _compiled:
+        _compiled[kernel] = without_dispatch(kernel, *arguments)
+    return _compiled[kernel]

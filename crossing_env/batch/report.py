@@ -23,6 +23,17 @@ class Report(NamedTuple):
         """Which episodes have terminated, and which are truncated."""
         return self.flags[layout.TERMINATED], self.flags[layout.TRUNCATED]
 
+    def first(self) -> tuple[NDArray[Any], ...]:
+        """Views of the first environment's cells, reward, counts, four flags and action mask."""
+        flags = self.flags[: layout.FIRST_MASK, 0]
+        return (
+            self.observations[0],
+            self.rewards[:1],
+            self.counts[:, 0],
+            flags,
+            self.action_masks[0],
+        )
+
     def info(self, chosen: NDArray[np.bool_] | None = None) -> Info:
         """Gymnasium's one info. Environments that are not chosen get zeros and a false mask."""
         _, _, counts, flags, action_masks = self

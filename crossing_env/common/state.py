@@ -16,6 +16,9 @@ _LARGEST_COUNT = 2**62
 class ResetNeededError(gymnasium.error.ResetNeeded, RuntimeError):
     """There is no episode to act on: none has begun, or it is over."""
 
+    def __init__(self, message: str = "the episode is over: call reset() before the next step()"):
+        super().__init__(message)
+
 
 class NoEpisodeError(ResetNeededError, AttributeError):
     """No episode has begun. As an AttributeError it lets `hasattr` look over a new environment."""

@@ -10,7 +10,7 @@ from crossing_env.kernels.layout import CRASHED, DRAW, RUNNING, TIMED_OUT, WON, 
 from crossing_env.kernels.memory import prefetch, stack_rows, store_four_cells
 from crossing_env.kernels.observer import observe
 from crossing_env.kernels.randomness import level_offset, slipped
-from crossing_env.kernels.rewards import rates, reward_for
+from crossing_env.kernels.rewards import rates, return_so_far, reward_for
 from crossing_env.kernels.rules import moved, moves_on_board, status_at
 
 DONE, BAD_ACTION, NO_LEVEL = range(3)
@@ -86,6 +86,30 @@ def _report(
     flags[layout.SUCCESS, index] = status == WON
     env.on_board = on_board = moves_on_board(env.header, env.row, env.column)
     store_four_cells(action_masks, 4 * np.int64(index), on_board)
+
+
+@kernel
+def place(
+    index: int,
+    turn: int,
+    row: int,
+    column: int,
+    steps: int,
+    number: int,
+    par: int,
+    settings: Records,
+    envs: Records,
+    lanes: Records,
+    motions: Records,
+) -> None:
+    """Put an environment, which holds its level already, in the middle of an episode."""
+    env = envs[index]
+    _begin(env, settings[0])
+    env.turn, env.row, env.column, env.steps = turn, row, column, steps
+    env.number, env.header.par = number, par
+    env.episode_return = return_so_far(steps, row, env.step_reward, env.row_reward)
+    status = status_at(env.header, lanes[index], motions, turn, row, column)
+    env.status = TIMED_OUT if status == RUNNING and steps >= env.max_steps else status
 
 
 @kernel

@@ -85,11 +85,11 @@ class PackedLevels(OwnArrays):
             if motion != layout.NO_LANE:
                 columns, speeds = _columns(vehicles), self.motions.motions[motion][1]
                 lanes.append(
-                    _unchecked(LaneSpec, row=row, columns=columns, speeds=speeds, rail=rail)
+                    unchecked(LaneSpec, row=row, columns=columns, speeds=speeds, rail=rail)
                 )
             if shelter:
                 shelters.append(row)
-        return _unchecked(
+        return unchecked(
             Level,
             width=width,
             goal_row=goal_row,
@@ -104,8 +104,8 @@ def _columns(vehicles: int) -> tuple[int, ...]:
     return tuple(column for column in range(vehicles.bit_length()) if vehicles >> column & 1)
 
 
-def _unchecked(kind: type[Value], **fields: Any) -> Value:
-    # These fields are clean already, and checking them again would double the cost of a reset.
+def unchecked(kind: type[Value], **fields: Any) -> Value:
+    """A frozen value from fields that are clean: checking them would double the cost of a reset."""
     value = object.__new__(kind)
     vars(value).update(fields)
     return value

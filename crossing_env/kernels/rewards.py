@@ -29,3 +29,9 @@ def reward_for(rewards: Record, status: int, row_change: int, step: float, per_r
     survived: int = opaque(status != CRASHED)
     bonus: float = rewards.bonuses[np.uint64(status)]
     return step + row_change * survived * per_row + bonus
+
+
+@inlined
+def return_so_far(steps: int, row: int, step: float, per_row: float) -> float:
+    """The return of an episode in which every step was survived, and none has won."""
+    return steps * step + row * per_row

@@ -2,6 +2,6 @@
 
 from crossing_env.settings.dynamics import Dynamics
 from crossing_env.settings.keywords import DEFAULTS, EnvOptions, spells_out_options
-from crossing_env.settings.settings import Settings
+from crossing_env.settings.settings import ENGINES, Settings
 
-__all__ = ["DEFAULTS", "Dynamics", "EnvOptions", "Settings", "spells_out_options"]
+__all__ = ["DEFAULTS", "ENGINES", "Dynamics", "EnvOptions", "Settings", "spells_out_options"]

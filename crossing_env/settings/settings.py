@@ -15,6 +15,8 @@ from crossing_env.settings.keywords import DEFAULTS
 from crossing_env.views.renderer import RENDER_MODES, Renderer
 from crossing_env.views.themes import Theme, resolve_theme
 
+ENGINES = ("compiled", "model")
+
 
 class UnknownOptionError(TypeError, ValueError):
     """A TypeError, as any unknown keyword is, and a ValueError, as every other bad option is."""
@@ -29,6 +31,8 @@ class Settings:
     dynamics: Dynamics
     render_mode: str | None
     theme: Theme
+    engine: str = "model"
+    """What plays a single environment. A batch is always compiled."""
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Settings":
@@ -46,7 +50,8 @@ class Settings:
         dynamics, theme = Dynamics.from_options(options), resolve_theme(options["theme"])
         playlist = Playlist.from_options(options)
         encoder = make_encoder(options | {"theme": theme}, playlist)
-        return cls(playlist, encoder, dynamics, options["render_mode"], theme)
+        engine = check.choice("engine", options["engine"], ENGINES)
+        return cls(playlist, encoder, dynamics, options["render_mode"], theme, engine)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Settings":
         return self
@@ -75,7 +80,7 @@ class Settings:
     def as_keywords(self) -> dict[str, Any]:
         """Options that `parse` reads back as these."""
         parts = self.playlist.as_keywords() | self.encoder.options | self.dynamics.as_keywords()
-        return parts | {"theme": self.theme}
+        return parts | {"theme": self.theme, "engine": self.engine}
 
     def renderer(self) -> Renderer:
         """A renderer with room for every level of these settings."""

@@ -26,6 +26,7 @@ _VARIATIONS: tuple[dict[str, Any], ...] = (
     {"obs_type": "board", "max_steps": 6},
     {"obs_type": "state", "num_levels": 1},
     {"obs_type": "rgb"},
+    {"engine": "compiled", "slip": 0.2},
 )
 
 

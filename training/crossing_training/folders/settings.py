@@ -11,10 +11,9 @@ from crossing_agents.blueprints import checked_network
 
 from crossing_env._support import validation as check
 from crossing_env.registration import resolve_id, short_name
-from crossing_env.settings import Settings
+from crossing_env.settings import ENGINES, Settings
 from crossing_training._support.environments import full_options, portable
 from crossing_training.recipes import Recipe
-from crossing_training.rollouts.episode_batch import ENGINES
 from crossing_training.rollouts.task import Task
 
 FORMAT = 1

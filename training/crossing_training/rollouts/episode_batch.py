@@ -1,6 +1,7 @@
 """Dealing a task's episodes out to the slots of a batch, and keeping their score."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,6 @@ from crossing_env.rewards import Rewards
 from crossing_training.rollouts.episodes import CRASH, TIMEOUT, WIN, Failure, blank_episodes
 from crossing_training.rollouts.task import Integers, Task
 
-ENGINES = ("compiled", "model")
 WORST_KEPT = 3
 _LONGEST_REPLAY = 1024
 
@@ -34,7 +34,8 @@ class EpisodeBatch:
         if engine == "compiled":
             self.envs = CrossingVectorEnv(self.slots, autoreset_mode=manual, _parsed=self.settings)
         else:
-            makers = [partial(CrossingEnv, _parsed=self.settings)] * self.slots
+            on_the_model = replace(self.settings, engine=engine)
+            makers = [partial(CrossingEnv, _parsed=on_the_model)] * self.slots
             self.envs = SyncVectorEnv(makers, autoreset_mode=manual)
         self.episodes = blank_episodes(task.episodes, task.longest_episode)
         self.finished = 0

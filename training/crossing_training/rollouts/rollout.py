@@ -11,8 +11,9 @@ from crossing_agents.policy import Policy, observation_part, takes_masks
 
 from crossing_env._support import validation as check
 from crossing_env.actions import checked_actions
+from crossing_env.settings import ENGINES
 from crossing_training._support.seeding import seeded_globals
-from crossing_training.rollouts.episode_batch import ENGINES, EpisodeBatch
+from crossing_training.rollouts.episode_batch import EpisodeBatch
 from crossing_training.rollouts.episodes import Episodes
 from crossing_training.rollouts.task import Task
 

@@ -1,6 +1,7 @@
 """Building SB3's model and its environment from a run's settings."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -79,4 +80,5 @@ def _environment(settings: RunSettings) -> VecEnv:
     count, parsed = settings.recipe.n_envs, Settings.parse(settings.env_options)
     if settings.engine == "compiled":
         return CrossingVecEnv(count, _parsed=parsed)
-    return DummyVecEnv([lambda: Monitor(CrossingEnv(_parsed=parsed))] * count)
+    on_the_model = replace(parsed, engine="model")
+    return DummyVecEnv([lambda: Monitor(CrossingEnv(_parsed=on_the_model))] * count)

@@ -1,0 +1,116 @@
+"""The default engine: a thin adapter in which every step is a real `Game.step`."""
+
+from typing import Any
+
+import numpy as np
+
+from crossing_env.actions import DIRECTIONS, moves_on_board
+from crossing_env.common.state import NoEpisodeError, ResetNeededError, State
+from crossing_env.kernels.randomness import slipped
+from crossing_env.levels import Level
+from crossing_env.model import Game, TurnResult
+from crossing_env.settings import Settings
+
+Info = dict[str, Any]
+
+
+class ModelEngine:
+    """Plays one episode at a time. `CrossingEnv` has checked every argument."""
+
+    _result: TurnResult
+    game: Game
+    level: Level
+    max_steps: int
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self.begun = settings, False
+        self._key = self._draws = self._slips = 0
+
+    def use(self, settings: Settings) -> None:
+        """Play by these settings from the next episode."""
+        self._settings = settings
+        if settings.playlist.sequential:
+            self._draws = 0
+
+    def set_random_state(self, key: int, draws: int = 0, slips: int = 0) -> None:
+        """Set the key that levels and slips are drawn with, and how many have been."""
+        self._key, self._draws, self._slips = key, draws, slips
+
+    def reset(self, number: int | None) -> tuple[Any, Info]:
+        """Begin an episode on this level, or on the next one drawn."""
+        playlist = self._settings.playlist
+        if number is None:
+            number = playlist.number_for(self._key, self._draws)
+            self._draws += 1
+        level, par = playlist.source.solved(number)
+        self._begin(level, number, par, level.new_game(), steps=0)
+        return self.observation(), self._info(rejected=False)
+
+    def step(self, action: int) -> tuple[Any, float, bool, bool, Info]:
+        """Play one action."""
+        if not self.begun:
+            raise NoEpisodeError
+        game, dynamics = self.game, self._settings.dynamics
+        if game.status != "running" or self._steps >= self.max_steps:
+            raise ResetNeededError
+        if dynamics.slip:
+            action = int(slipped(self._key, self._slips, dynamics.slip, action))
+            self._slips += 1
+        row_before = game.player.position.row
+        try:
+            result, rejected = game.step(DIRECTIONS[action]), False
+        except ValueError:
+            result, rejected = self._result, True
+        self._result = result
+        self._steps += 1
+        row_change = result.player.row - row_before
+        reward = dynamics.rewards.for_step(game.goal_row, row_change, result.status)
+        terminated = result.status != "running"
+        truncated = not terminated and self._steps >= self.max_steps
+        return self.observation(), reward, terminated, truncated, self._info(rejected)
+
+    def state(self, include_rng: bool) -> State:
+        """Where the episode stands."""
+        rng = (self._key, self._draws, self._slips) if include_rng else None
+        return State(self.level, self._number, self._par, *self.place, self._steps, rng)
+
+    def restore(self, state: State) -> tuple[Any, Info]:
+        """Go to a state, and leave the random state as it is."""
+        self._begin(state.level, state.number, state.par, state.game(), state.steps)
+        return self.observation(), self._info(rejected=False)
+
+    @property
+    def place(self) -> tuple[int, int, int]:
+        """(turn, row, column)."""
+        return self._result.turn, self._result.player.row, self._result.player.column
+
+    def observation(self) -> Any:
+        """A fresh observation."""
+        return self._settings.encoder.encode(self.level, self._result)
+
+    def _begin(self, level: Level, number: int, par: int, game: Game, steps: int) -> None:
+        self.level, self._number, self._par, self.game = level, number, par, game
+        self._result, self._steps, self.begun = game.snapshot(), steps, True
+        self.max_steps = self._settings.dynamics.step_limit(level.goal_row)
+
+    def _info(self, rejected: bool) -> Info:
+        player, level = self._result.player, self.level
+        allowed = moves_on_board(player.row, player.column, level.goal_row, level.width)
+        return {
+            "level": self._number,
+            "par": self._par,
+            "turn": self._result.turn,
+            "rejected": rejected,
+            "is_success": self._result.status == "won",
+            "action_mask": np.array(allowed, np.int8),
+        }
+
+
+def engine_of_format_1(old: dict[str, Any]) -> ModelEngine:
+    """The engine of an environment that was pickled when it still held all this itself."""
+    engine = ModelEngine(old["_setup"])
+    for name in ("_key", "_draws", "_slips", "_number", "_par", "_result", "_steps"):
+        vars(engine)[name] = old.pop(name, None)
+    for name in ("begun", "game", "level", "max_steps"):
+        vars(engine)[name] = old.pop(f"_{name}", None)
+    return engine
