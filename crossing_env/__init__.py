@@ -19,4 +19,4 @@ __version__ = "0.1.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 keep_old_module("crossing_env.options", "crossing_env.settings.migration")
-keep_old_module("crossing_env.state", "crossing_env.common.state")
+keep_old_module("crossing_env.state", "crossing_env.levels.state")

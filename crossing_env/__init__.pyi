@@ -1,6 +1,5 @@
 from .actions import Action as Action
 from .batch.vector import CrossingVectorEnv as CrossingVectorEnv
-from .common.state import State as State
 from .env import CrossingEnv as CrossingEnv
 from .exact.plans import Solution as Solution
 from .exact.plans import solve as solve
@@ -13,7 +12,12 @@ from .levels import LaneSpec as LaneSpec
 from .levels import Level as Level
 from .levels import LevelError as LevelError
 from .levels import load_levels as load_levels
+from .levels.state import State as State
 from .outcomes import exact_outcome as exact_outcome
 from .registration import ENV_IDS as ENV_IDS
 
 __version__: str
+
+from .generation.variation import mutate as mutate
+from .generation.variation import split_of as split_of
+from .labels import q_values as q_values

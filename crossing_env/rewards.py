@@ -9,6 +9,9 @@ from crossing_env._support import validation as check
 STEPS_PER_ROW = 8
 """The default step limit, and the default cost of a step, are scaled by this times the goal row."""
 
+ROUNDING = 1e-12
+"""A regret nearer to 0 than this is the rounding of a sum, and is reported as 0."""
+
 _LARGEST_REWARD = 1e12
 
 
@@ -53,6 +56,18 @@ class Rewards:
         """The return after `steps`, where `row` is the last one survived. Takes arrays too."""
         bonus = self.win * won + self.crash * crashed
         return bonus + self.progress * (row / goal_row) + self.per_step(goal_row) * steps
+
+    def so_far(self, goal_row: int, steps: int, row: int) -> float:
+        """The return of an episode that is set down on this row, having survived every step."""
+        return float(steps * self.per_step(goal_row) + row * self.per_row(goal_row))
+
+    def best_by_par(self, goal_row: int, par: int, max_steps: int) -> float | None:
+        """The return of a shortest crossing, if without slip no episode can do better."""
+        step, per_row = self.per_step(goal_row), self.per_row(goal_row)
+        best: float = self.total(goal_row, par, goal_row, won=True)
+        without_a_win = max(self.crash, 0.0) + self.progress - per_row + step
+        sure = step <= 0 <= per_row and 0 <= par <= max_steps and best >= without_a_win
+        return best if sure else None
 
 
 RewardsLike = str | Mapping[str, Any] | Rewards

@@ -99,6 +99,7 @@ def env_options(draw):
     options = {
         "obs_type": draw(st.sampled_from(["local", "local", "board", "state"])),
         "flatten": draw(st.booleans()),
+        "report_regret": draw(st.sampled_from([False, False, True])),
         "engine": draw(st.sampled_from(["model", "model", "compiled"])),
         "slip": draw(st.sampled_from([0, 0, 0.3, 1])),
         "max_steps": draw(st.sampled_from([None, 1, 3, 9])),

@@ -74,6 +74,8 @@ def _each(function: Callable[[Any], Any], arguments: Any) -> Actions:
 def _take_over(policy: Policy, source: Any) -> None:
     """Give a policy what a user's function or object declares."""
     policy.observation_options = getattr(source, "observation_options", {})
+    if isinstance(gamma := getattr(source, "gamma", None), int | float):
+        policy.gamma = gamma
     for name in ("action_probabilities", "values", "q_values"):
         if callable(getattr(source, name, None)):
             setattr(policy, name, getattr(source, name))

@@ -13,7 +13,7 @@ MOST_CHECKPOINT_BYTES = 4 * MOST_WEIGHT_BYTES  # The weights, and the optimiser'
 _MOST_LAYERS = 64
 
 # Each kind's settings, and the observations that it takes.
-_KINDS = {
+_KINDS: Mapping[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "mlp": (("hidden",), ("local", "board", "state")),
     "planner": (("hidden", "channels"), ("local",)),
     "board-cnn": (("hidden", "channels", "layers"), ("board",)),
@@ -22,12 +22,14 @@ _KINDS = {
 
 
 def checked_network(
-    network: Mapping[str, Any], obs_type: str, shape: tuple[int, ...]
+    algorithm: str, network: Mapping[str, Any], obs_type: str, shape: tuple[int, ...]
 ) -> tuple[str, list[int], dict[str, int]]:
     """The kind, the hidden layers and the other sizes of a network on such observations."""
     kind = check.choice("network kind", check.mapping("network", network).get("kind"), _KINDS)
     settings = {name: value for name, value in network.items() if name != "kind"}
     known, obs_types = _KINDS[kind]
+    if algorithm == "recurrent-ppo":
+        known, settings = (*known, "lstm"), {"lstm": 64, **settings}
     check.known_keys(f"{kind} network setting", settings, known)
     if obs_type not in obs_types:
         raise ValueError(
@@ -56,5 +58,7 @@ def _weight_count(kind: str, hidden: list[int], sizes: Mapping[str, int], inputs
         "board-cnn": (channels, 9 * channels * (35 + channels * (sizes.get("layers", 3) - 1))),
         "image-cnn": (512, 1_700_000),
     }[kind]
+    if memory := sizes.get("lstm"):
+        features, own = memory, own + 4 * memory * (features + memory + 2)
     # An actor and a critic, or a Q-network and its target.
     return 2 * (own + sum((one + 1) * other for one, other in pairwise([features, *hidden, 4])))

@@ -36,6 +36,9 @@ class Policy:
     needs_wrapper = False
     """Whether it is known to have learned from normalised observations."""
 
+    gamma: float | None = None
+    """The discount that its values assume, where that is known."""
+
     action_probabilities: Callable[..., NDArray[Any]]
     values: Callable[..., NDArray[Any]]
     q_values: Callable[..., NDArray[Any]]

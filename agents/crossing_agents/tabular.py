@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from crossing_agents.policy import DIVERGED, Actions, Policy, options_of
 from crossing_env import Level
 from crossing_env._support import validation as check
-from crossing_env.levels.states import state_count
+from crossing_env.levels.numbering import state_count
 from crossing_env.settings import Settings
 
 

@@ -9,28 +9,37 @@ from numpy.typing import NDArray
 
 from crossing_env._support import validation as check
 from crossing_env.batch.engine import Engine
+from crossing_env.common.level_choice import LevelChoice
 from crossing_env.common.specs import PlainSpec
-from crossing_env.common.state import State
+from crossing_env.common.state_arrays import StateArray, to_array
 from crossing_env.common.toy_text import ToyTextAttributes
 from crossing_env.exact import moves
+from crossing_env.exact.cache import TablesInPlay
 from crossing_env.kernels import layout
 from crossing_env.levels import Level
+from crossing_env.levels.state import State
 from crossing_env.model import Game
 from crossing_env.rewards import Rewards
 from crossing_env.views.renderer import MOST_BOARDS_SHOWN
 from crossing_env.views.scene import Scene
 
 _ROW_ATTRIBUTES = ("game", "level", "max_steps", "s")
-_ROW_METHODS = ("action_masks", "optimal_actions", "steps_to_goal", "q_values", "get_state")
+_ROW_METHODS = (
+    *("action_masks", "optimal_actions", "steps_to_goal", "q_values"),
+    *("get_state", "get_state_array"),
+)
+_BATCH_METHODS = ("set_levels", "set_level_weights", "replace_level")
 
 
-class BatchMethods(PlainSpec, ToyTextAttributes):
+class BatchMethods(LevelChoice, PlainSpec, ToyTextAttributes):
     """What `CrossingEnv` offers beyond `reset` and `step`, for a whole batch."""
+
+    _engine: Engine
 
     def _attach(self, engine: Engine) -> None:
         self._engine, self._settings = engine, engine.settings
         self._renderer = engine.settings.renderer()
-        self._tables_in_play = {"optimal": moves.TablesInPlay(), "q": moves.TablesInPlay()}
+        self._tables_in_play = {"optimal": TablesInPlay(), "q": TablesInPlay()}
 
     @property
     def options(self) -> dict[str, Any]:
@@ -97,14 +106,10 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
             raise ValueError(f"expected one state, or a list of {count}, not {len(states)}")
         return self._engine.restore(range(count), states).observations
 
-    def set_levels(self, **changes: Any) -> None:
-        """Change the levels from each environment's next episode, as `CrossingEnv` does."""
+    def get_state_array(self) -> StateArray:
+        """The states as compact NumPy records, for a replay buffer and `crossing_env.q_values`."""
         with self._engine.lock:
-            settings = self._settings.with_levels(changes)
-            if changes.get("levels") is not None:
-                settings.warn_of_unwinnable_levels()
-            self._engine.use(settings)
-            self._settings = settings
+            return to_array(self._engine.envs, self._engine.levels(), self._settings.playlist)
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         """Refused: there are no single environments to set it on."""
@@ -114,10 +119,14 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
 
     def _values(self, purpose: str, rewards: Rewards, gamma: float) -> NDArray[np.float64]:
         engine, tables = self._engine, self._tables_in_play[purpose]
+        terms = rewards, self._settings.dynamics.slip, check.number("gamma", gamma, 0, 1)
         with engine.lock:
             places: Any = engine.envs[["turn", "row", "column"]].tolist()
-            found = tables.q_tables(engine.levels(), rewards, self._settings.dynamics.slip, gamma)
-        return np.array(list(map(moves.values_at, found, places)))
+            found = tables.q_tables(engine.levels(), terms)
+        pairs = zip(found, places, strict=True)
+        return np.array(
+            [table[turn % len(table), row, column] for table, (turn, row, column) in pairs]
+        )
 
     def _player_row(self) -> NDArray[np.int16]:
         return self._engine.envs["row"].copy()
@@ -151,6 +160,15 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
     def _seeds_in_use(self) -> Sequence[int]:
         return self._engine.seeds()
 
+    def _reset_some(
+        self, indices: Sequence[int], seed: Any = None, options: Any = None
+    ) -> list[Any]:
+        check.known_keys("reset option", check.mapping("reset's options", options or {}), ["level"])
+        count, rows = self._engine.num_envs, list(indices)
+        chosen = np.isin(np.arange(count), rows)
+        report = self._engine.reset([seed] * count, (options or {}).get("level"), chosen)
+        return list(zip(report.observations[rows], report.infos(rows), strict=True))
+
     def _call_on_one(self, name: str, index: int, /, *args: Any, **kwargs: Any) -> Any:
         return self._call_on(name, [index], *args, **kwargs)[0]
 
@@ -171,9 +189,19 @@ class BatchMethods(PlainSpec, ToyTextAttributes):
         if name == "get_wrapper_attr":
             (attribute,) = (*args, *kwargs.values())
             return self._attribute_of(attribute, indices)
-        if name == "set_levels" and not everyone:
-            raise ValueError("set_levels applies to the whole of a compiled batch: drop `indices`")
-        if name not in ("set_levels", "encode", "decode"):
-            methods = [*_ROW_METHODS, "set_state", "set_levels", "render", "encode", "decode"]
+        if name == "reset":
+            return self._reset_some(indices, *args, **kwargs)
+        if name in _BATCH_METHODS and not everyone:
+            raise ValueError(f"{name} applies to the whole of a compiled batch: drop `indices`")
+        if name not in (*_BATCH_METHODS, "encode", "decode"):
+            methods = [
+                *_ROW_METHODS,
+                *_BATCH_METHODS,
+                "reset",
+                "set_state",
+                "render",
+                "encode",
+                "decode",
+            ]
             raise AttributeError(check.unknown("method", name, methods))
         return [getattr(self, name)(*args, **kwargs)] * len(indices)

@@ -18,6 +18,8 @@ class Report(NamedTuple):
     counts: NDArray[np.int64]
     flags: NDArray[np.bool_]
     action_masks: NDArray[np.int8]
+    regrets: NDArray[np.float64] | None = None
+    """With `report_regret`, a row of best returns and a row of regrets."""
 
     def endings(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Which episodes have terminated, and which are truncated."""
@@ -36,11 +38,11 @@ class Report(NamedTuple):
 
     def info(self, chosen: NDArray[np.bool_] | None = None) -> Info:
         """Gymnasium's one info. Environments that are not chosen get zeros and a false mask."""
-        _, _, counts, flags, action_masks = self
+        _, _, counts, flags, action_masks, regrets = self
         if chosen is not None:
             counts, flags = counts * chosen, flags & chosen
             action_masks = action_masks * chosen[:, None]
-        return {
+        info = {
             "level": counts[layout.LEVEL],
             "_level": flags[layout.FIRST_MASK],
             "par": counts[layout.PAR],
@@ -55,11 +57,16 @@ class Report(NamedTuple):
             "_action_mask": flags[layout.FIRST_MASK + 5],
         }
 
+        if regrets is not None:
+            info["best_return"], info["regret"] = regrets if chosen is None else regrets * chosen
+            info["_best_return"], info["_regret"] = info["_level"].copy(), info["_level"].copy()
+        return info
+
     def infos(self, rows: Any = slice(None)) -> list[Info]:
         """SB3's list, with an info for each of these environments."""
         counts = self.counts[:, rows].tolist()
         flags = self.flags[layout.REJECTED : layout.SUCCESS + 1, rows].tolist()
-        return [
+        infos = [
             {
                 "level": level,
                 "par": par,
@@ -72,3 +79,7 @@ class Report(NamedTuple):
                 *counts, *flags, self.action_masks[rows], strict=True
             )
         ]
+        if self.regrets is not None:
+            for info, pair in zip(infos, self.regrets[:, rows].T.tolist(), strict=True):
+                info["best_return"], info["regret"] = pair
+        return infos

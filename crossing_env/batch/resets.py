@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossing_env._support import validation as check
-from crossing_env.common.state import seed_key
 from crossing_env.kernels import layout
+from crossing_env.levels import Level
+from crossing_env.levels.state import State, seed_key
 from crossing_env.settings import Settings
 
 
@@ -39,6 +40,18 @@ def seed_keys(
     whole = [0 if seed is None else check.integer("seed", seed, 0) for seed in seeds]
     long_seeds.update({seed_key(seed): seed for seed in whole if seed >> 64})
     return np.array([seed is not None for seed in seeds]), np.array(list(map(seed_key, whole)))
+
+
+def own_levels(levels: Any, count: int, settings: Settings) -> tuple[dict[int, State], Any]:
+    """The first state of each environment that is given a `Level`, and the rest of the request."""
+    if isinstance(levels, Level):
+        return dict.fromkeys(range(count), settings.start_of(levels)), None
+    if isinstance(levels, list | tuple) or getattr(levels, "dtype", None) == np.object_:
+        starts = {
+            at: settings.start_of(one) for at, one in enumerate(levels) if isinstance(one, Level)
+        }
+        return starts, [None if at in starts else one for at, one in enumerate(levels)]
+    return {}, levels
 
 
 def requested_numbers(numbers: Any, count: int, options: Settings) -> NDArray[np.int64]:

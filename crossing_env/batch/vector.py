@@ -72,7 +72,7 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Any, Info]:
         """Begin episodes. An int seeds environment i with seed + i; a list gives a seed for each.
 
-        `options["level"]` is a level number, or one for each environment.
+        `options["level"]` is a level number or a `Level`, or a list with one for each environment.
         `options["reset_mask"]`, a bool array, resets only those environments.
         """
         given = check.mapping("reset's options", {} if options is None else options)

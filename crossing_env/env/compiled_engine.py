@@ -6,10 +6,10 @@ import numpy as np
 
 from crossing_env.batch.engine import Engine
 from crossing_env.batch.report import Info
-from crossing_env.common.state import NoEpisodeError, ResetNeededError, State
 from crossing_env.kernels import layout
 from crossing_env.kernels.packing import unchecked
 from crossing_env.levels import Level
+from crossing_env.levels.state import NoEpisodeError, ResetNeededError, State
 from crossing_env.model import Game
 from crossing_env.settings import Settings
 
@@ -33,9 +33,9 @@ class CompiledEngine:
         self._par = envs["header"]["par"]
         self._bind()
 
-    def use(self, settings: Settings) -> None:
+    def use(self, settings: Settings, from_the_start: bool) -> None:
         with self._batch.lock:
-            self._batch.use(settings)
+            self._batch.use(settings, from_the_start)
             self._bind()
 
     def set_random_state(self, key: int, draws: int = 0, slips: int = 0) -> None:
@@ -126,6 +126,8 @@ class CompiledEngine:
             "is_success": success,
             "action_mask": self._mask.copy(),
         }
+        if self._batch.settings.report_regret:
+            info["best_return"], info["regret"] = self._batch.regrets()[:, 0].tolist()
         if self._batch.direct:
             observation = self._cells.copy()
         else:

@@ -9,26 +9,29 @@ from numpy.typing import NDArray
 
 from crossing_env._support import validation as check
 from crossing_env.actions import checked_action, moves_on_board
+from crossing_env.common.level_choice import LevelChoice
 from crossing_env.common.specs import PlainSpec
-from crossing_env.common.state import (
+from crossing_env.common.state_arrays import StateArray, to_array
+from crossing_env.common.toy_text import ToyTextAttributes
+from crossing_env.env.compiled_engine import CompiledEngine
+from crossing_env.env.model_engine import ModelEngine, engine_of_format_1
+from crossing_env.exact import moves
+from crossing_env.kernels.packing import place_players
+from crossing_env.levels import Level
+from crossing_env.levels.numbering import state_index
+from crossing_env.levels.state import (
     NoEpisodeError,
     State,
     checked_state,
     seed_key,
 )
-from crossing_env.common.toy_text import ToyTextAttributes
-from crossing_env.env.compiled_engine import CompiledEngine
-from crossing_env.env.model_engine import ModelEngine, engine_of_format_1
-from crossing_env.exact import moves
-from crossing_env.levels import Level
-from crossing_env.levels.states import state_index
 from crossing_env.model import Game
 from crossing_env.settings import EnvOptions, Settings, spells_out_options
 from crossing_env.views.renderer import RENDER_FPS, RENDER_MODES
 from crossing_env.views.scene import Scene
 
 
-class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
+class CrossingEnv(LevelChoice, PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
     """Cross from the start row to the goal row without sharing a cell with a vehicle.
 
     Make one with `gymnasium.make("Crossing/Medium-v0")`. Every step is a real `Game.step`, unless
@@ -53,7 +56,7 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
         self.action_space = gymnasium.spaces.Discrete(4)
         self._renderer = self._settings.renderer()
         kind = CompiledEngine if self._settings.engine == "compiled" else ModelEngine
-        self._engine = kind(self._settings)
+        self._engine: ModelEngine | CompiledEngine = kind(self._settings)
         self._keyed_from: np.random.Generator | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -64,15 +67,16 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """Begin an episode. `options={"level": n}` plays level n, out of turn."""
-        number = self._requested_level(options)
+        """Begin an episode. `options={"level": ...}` plays that number or `Level`, out of turn."""
+        chosen = self._requested_level(options)
         if seed is not None:
             seed = check.integer("seed", seed, 0)
             super().reset(seed=seed)
             self._rekey(seed_key(seed))
         else:
             self._follow_np_random()
-        outputs = self._engine.reset(number)
+        engine = self._engine
+        outputs = engine.restore(chosen) if isinstance(chosen, State) else engine.reset(chosen)
         if self.render_mode == "human":
             self.render()
         return outputs
@@ -166,25 +170,23 @@ class CrossingEnv(PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
             self._keyed_from = self._np_random
         return self._engine.restore(state)[0]
 
-    def set_levels(self, **changes: Any) -> None:
-        """Change `preset`, `split`, `start_level`, `num_levels` or `levels` from the next episode.
-
-        Refused, with nothing changed, if the observation space would differ.
-        """
-        self._settings = self._settings.with_levels(changes)
-        if changes.get("levels") is not None:
-            self._settings.warn_of_unwinnable_levels()
-        self._engine.use(self._settings)
+    def get_state_array(self) -> StateArray:
+        """The state as a compact NumPy record, for a replay buffer and `crossing_env.q_values`."""
+        packed = moves.packed_level(self.level)
+        envs = place_players(packed, [self._engine.place])
+        return to_array(envs, packed, self._settings.playlist).reshape(())
 
     def _episode(self) -> ModelEngine | CompiledEngine:
         if not self._engine.begun:
             raise NoEpisodeError
         return self._engine
 
-    def _requested_level(self, options: Mapping[str, Any] | None) -> int | None:
+    def _requested_level(self, options: Mapping[str, Any] | None) -> State | int | None:
         if options is None:
             return None
         check.known_keys("reset option", check.mapping("reset's options", options), ["level"])
+        if isinstance(options.get("level"), Level):
+            return self._settings.start_of(options["level"])
         return self._settings.checked_number(options["level"]) if "level" in options else None
 
     def _follow_np_random(self) -> None:

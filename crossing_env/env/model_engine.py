@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from crossing_env.actions import DIRECTIONS, moves_on_board
-from crossing_env.common.state import NoEpisodeError, ResetNeededError, State
 from crossing_env.kernels.randomness import slipped
 from crossing_env.levels import Level
+from crossing_env.levels.state import NoEpisodeError, ResetNeededError, State
 from crossing_env.model import Game, TurnResult
+from crossing_env.rewards import ROUNDING
 from crossing_env.settings import Settings
 
 Info = dict[str, Any]
@@ -18,6 +19,7 @@ class ModelEngine:
     """Plays one episode at a time. `CrossingEnv` has checked every argument."""
 
     _result: TurnResult
+    _return = 0.0
     game: Game
     level: Level
     max_steps: int
@@ -26,10 +28,10 @@ class ModelEngine:
         self._settings, self.begun = settings, False
         self._key = self._draws = self._slips = 0
 
-    def use(self, settings: Settings) -> None:
-        """Play by these settings from the next episode."""
+    def use(self, settings: Settings, from_the_start: bool) -> None:
+        """Play by these settings from the next episode, and maybe from their first level."""
         self._settings = settings
-        if settings.playlist.sequential:
+        if from_the_start:
             self._draws = 0
 
     def set_random_state(self, key: int, draws: int = 0, slips: int = 0) -> None:
@@ -65,6 +67,7 @@ class ModelEngine:
         self._steps += 1
         row_change = result.player.row - row_before
         reward = dynamics.rewards.for_step(game.goal_row, row_change, result.status)
+        self._return += reward
         terminated = result.status != "running"
         truncated = not terminated and self._steps >= self.max_steps
         return self.observation(), reward, terminated, truncated, self._info(rejected)
@@ -91,12 +94,16 @@ class ModelEngine:
     def _begin(self, level: Level, number: int, par: int, game: Game, steps: int) -> None:
         self.level, self._number, self._par, self.game = level, number, par, game
         self._result, self._steps, self.begun = game.snapshot(), steps, True
-        self.max_steps = self._settings.dynamics.step_limit(level.goal_row)
+        dynamics, row = self._settings.dynamics, game.player.position.row
+        self.max_steps = dynamics.step_limit(level.goal_row)
+        self._return = dynamics.rewards.so_far(level.goal_row, steps, row)
+        if self._settings.report_regret:
+            self._best_return = dynamics.best_return(level, par, self.max_steps)
 
     def _info(self, rejected: bool) -> Info:
         player, level = self._result.player, self.level
         allowed = moves_on_board(player.row, player.column, level.goal_row, level.width)
-        return {
+        info = {
             "level": self._number,
             "par": self._par,
             "turn": self._result.turn,
@@ -104,6 +111,13 @@ class ModelEngine:
             "is_success": self._result.status == "won",
             "action_mask": np.array(allowed, np.int8),
         }
+
+        if self._settings.report_regret:
+            over = self._result.status != "running" or self._steps >= self.max_steps
+            regret = self._best_return - self._return
+            info["best_return"] = self._best_return
+            info["regret"] = regret if over and abs(regret) >= ROUNDING else 0.0
+        return info
 
 
 def engine_of_format_1(old: dict[str, Any]) -> ModelEngine:

@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crossing_env._support import validation as check
-from crossing_env.exact.values import optimal_q
+from crossing_env.exact.values import optimal_q, tabulate
 from crossing_env.kernels import layout, tables
 from crossing_env.kernels.packing import pack_levels
-from crossing_env.kernels.rewards import pack_rewards
 from crossing_env.kernels.tables import Floats
 from crossing_env.levels import Level
-from crossing_env.levels.states import state_count, state_index
+from crossing_env.levels.numbering import state_count, state_index
 from crossing_env.rewards import STEPS_PER_ROW, RewardsLike, parse_rewards
 
 Transitions = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
@@ -65,22 +64,15 @@ class LevelTable:
         """(period, goal_row + 1, width)."""
         self.start_state = level.start_column
         """The state at turn 0."""
-        self.next_states = np.empty((self.nS, 4), np.uint32)
-        """`next_states[s, move]`: where a move leads when it is really made, after any slip."""
-        self.move_rewards = np.empty((self.nS, 4))
-        """`move_rewards[s, move]`: its reward."""
-        self._statuses = np.empty(self.nS, np.int8)
-        worth, packed = parse_rewards(rewards), pack_levels([level], solve=False)
+        worth = parse_rewards(rewards)
         self._step_reward = worth.per_step(level.goal_row)
-        tables.fill_table(
-            packed.headers,
-            packed.lanes,
-            packed.motions.array,
-            pack_rewards(worth),
-            self._statuses,
-            self.next_states,
-            self.move_rewards,
+        self._statuses, next_states, move_rewards = tabulate(
+            pack_levels([level], solve=False), worth
         )
+        self.next_states = next_states
+        """`next_states[s, move]`: where a move leads when it is really made, after any slip."""
+        self.move_rewards = move_rewards
+        """`move_rewards[s, move]`: its reward."""
         # The kernels index with these, so nobody may edit them.
         self.next_states.flags.writeable = self.move_rewards.flags.writeable = False
 

@@ -4,12 +4,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossing_env.kernels.layout import RUNNING
-from crossing_env.kernels.tables import Floats, States, Statuses, sweep_values
+from crossing_env.kernels.packing import PackedLevels
+from crossing_env.kernels.rewards import pack_rewards
+from crossing_env.kernels.tables import (
+    Floats,
+    States,
+    Statuses,
+    back_up,
+    fill_table,
+    sweep_values,
+    walk_up,
+)
+from crossing_env.levels.numbering import checked_state_count
+from crossing_env.rewards import Rewards
 
 _QUICK_SWEEPS = 400
 _MOST_BACKUPS = 3_000_000_000
 _MOST_CELLS_TO_SOLVE = 1024
 _MOST_POLICIES = 200
+
+
+def tabulate(level: PackedLevels, rewards: Rewards) -> tuple[Statuses, States, Floats]:
+    """Each state's status, and each move's next state and reward, for the first of the levels."""
+    count = checked_state_count(level.state_shape)
+    arrays = np.empty(count, np.int8), np.empty((count, 4), np.uint32), np.empty((count, 4))
+    fill_table(level.headers, level.lanes, level.motions.array, pack_rewards(rewards), *arrays)
+    return arrays
 
 
 def optimal_q(
@@ -30,18 +50,14 @@ def optimal_q(
         )
     # Walking straight up always ends, so sweeps that start from its values rise in few steps.
     values = np.zeros(len(statuses))
-    by_row = np.arange(len(statuses)).reshape(shape)
-    for row in range(shape[1] - 2, -1, -1):
-        states = by_row[:, row]
-        values[states] = rewards[states, 0] + gamma * values[next_states[states, 0]]
+    # Tolerances go by each state's own size, or a huge reward out of reach would blur the rest.
+    unit = walk_up(next_states, rewards, values, shape[1], shape[2], gamma)
     if endless and step_reward == 0:
         values = np.where(_can_idle(next_states, rewards), np.maximum(values, 0), values)
 
     # Under any other setting every policy has a finite value, which is what solving needs.
     can_solve = not endless and shape[1] * shape[2] <= _MOST_CELLS_TO_SOLVE
     sweeps = _QUICK_SWEEPS if can_solve else _MOST_BACKUPS // len(statuses)
-    # Tolerances go by each state's own size, or a huge reward out of reach would blur the rest.
-    unit = float(np.abs(rewards).min(initial=1.0, where=rewards != 0))
     if not sweep_values(statuses, next_states, rewards, values, gamma, slip, unit, sweeps):
         if not can_solve:
             raise ValueError("values settle too slowly on a level this large: use a lower gamma")
@@ -53,8 +69,9 @@ def backed_up(
     next_states: States, rewards: Floats, values: Floats, gamma: float, slip: float
 ) -> Floats:
     """The value of each action, given the values of the states that it may lead to."""
-    by_move = rewards + gamma * values[next_states]
-    return (1 - slip) * by_move + slip * by_move.mean(axis=1, keepdims=True) if slip else by_move
+    q = np.empty(rewards.shape)
+    back_up(next_states, rewards, values, gamma, slip, q)
+    return q
 
 
 def _can_idle(next_states: States, rewards: Floats) -> NDArray[np.bool_]:

@@ -1,14 +1,19 @@
 """Which levels an environment plays, and in what order."""
 
+import copy
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from crossing_env._support import validation as check
 from crossing_env.generation.presets import SPLITS, resolve_preset
 from crossing_env.generation.sources import FixedLevels, GeneratedLevels, LevelSource, level_source
-from crossing_env.kernels.randomness import level_offset
+from crossing_env.kernels.packing import OwnArrays
+from crossing_env.kernels.randomness import level_offset, weighted_offset
 from crossing_env.levels import Level, load_levels
 from crossing_env.registration import short_name
 
@@ -16,7 +21,7 @@ CHANGEABLE = ("preset", "split", "start_level", "num_levels", "levels")
 
 
 @dataclass(frozen=True)
-class Playlist:
+class Playlist(OwnArrays):
     """A range of level numbers from one source."""
 
     source: LevelSource
@@ -25,6 +30,8 @@ class Playlist:
     start_level: int
     num_levels: int | None
     sequential: bool
+    weight_totals: NDArray[np.float64] | None = field(default=None, compare=False)
+    """The running totals of the levels' weights, ending at 1. None draws uniformly."""
 
     def __post_init__(self) -> None:
         last = self.source.last_number
@@ -78,6 +85,41 @@ class Playlist:
         start, count = changes.get("start_level", start), changes.get("num_levels", count)
         return Playlist(source, self.base_preset, split, start, count, self.sequential)
 
+    def weighted(self, weights: ArrayLike | None) -> "Playlist":
+        """The playlist after `set_level_weights(weights)`."""
+        twin = copy.copy(self)
+        vars(twin)["weight_totals"] = None if weights is None else self._totals(weights)
+        return twin
+
+    def replaced(self, number: Any, level: Any) -> "Playlist":
+        """The playlist after `replace_level(number, level)`."""
+        if not isinstance(self.source, FixedLevels):
+            raise ValueError("only a level of a list can be replaced: give the list in levels=")
+        if not isinstance(level, Level):
+            raise ValueError(f"the new level must be a Level, not {type(level).__name__}")
+        number = check.integer("the level number", number, 0, self.source.last_number)
+        return replace(self, source=self.source.replaced(number, level))
+
+    def _totals(self, weights: Any) -> NDArray[np.float64]:
+        if self.num_levels is None and self.fixed_levels is None:
+            raise ValueError("an unlimited range of levels cannot have weights: set num_levels")
+        if self.sequential:
+            raise ValueError('levels in order cannot have weights: use level_order="random"')
+        array = np.asarray(weights)
+        if array.dtype.kind not in "biuf" or array.shape != (self.count,):
+            raise ValueError(
+                f"expected {self.count:,} weights, a number for each level, "
+                f"not {array.dtype} of shape {array.shape}"
+            )
+        array = array.astype(np.float64)
+        if not (valid := np.isfinite(array) & (array >= 0)).all():
+            at = valid.argmin()
+            raise ValueError(f"weight {at} is {array[at]}: each must be finite, and not negative")
+        if not array.any():
+            raise ValueError("the weights are all zero: at least one level must be drawn")
+        totals = np.cumsum(array / array.max())
+        return np.asarray(totals / totals[-1])
+
     @property
     def count(self) -> int:
         """How many level numbers the range holds."""
@@ -97,6 +139,8 @@ class Playlist:
         """The level number of a single environment's next episode."""
         if self.sequential:
             return self.start_level + draws % self.count
+        if self.weight_totals is not None:
+            return self.start_level + int(weighted_offset(key, draws, self.weight_totals))
         return self.start_level + int(level_offset(key, draws, self.count - 1))
 
 

@@ -63,9 +63,7 @@ class GeneratedLevels:
         """The first number and the arrays of the levels that a batch should keep ready."""
         work = count * self._attempts_per_level * self.preset.goal_row
         pool = self.packed(first, count if count <= _POOL_LEVELS and work <= _POOL_LANES else 0)
-        if count == 1:  # The generator leaves a multiple, and state numbers need the true period.
-            pool.headers["period"] = pool.level(0).period
-        return first, pool
+        return first, pool.with_true_periods() if count == 1 else pool  # For state numbers.
 
     def check_variety(self, count: int) -> None:
         """Refuse a split that is too small to fill a range of `count` level numbers."""
@@ -97,16 +95,22 @@ def generated_levels(preset: Preset, split: str) -> GeneratedLevels:
 class FixedLevels(OwnArrays):
     """A list of levels, numbered by position and the same in every split."""
 
-    def __init__(self, levels: tuple[Level, ...]) -> None:
+    def __init__(self, levels: tuple[Level, ...], packed: PackedLevels | None = None) -> None:
         self.levels = levels
         self.last_number = len(levels) - 1
-        self.shapes = {(level.goal_row + 1, level.width) for level in levels}
-        self._packed = pack_levels(levels)
+        self._packed = packed or pack_levels(levels)
+        rows, widths = self._packed.headers["goal_row"] + 1, self._packed.headers["width"]
+        self.shapes = {divmod(size, 64) for size in np.unique(rows * 64 + widths).tolist()}
         self.motions = self._packed.motions
         self.pars: list[int] = self._packed.headers["par"].tolist()
         # The kernel takes the generator's tables too, but every number here is in the pool.
         self.presets = np.zeros(1, layout.GENERATOR)
         self.patterns = np.zeros((1, 1), np.int64)
+
+    def replaced(self, number: int, level: Level) -> "FixedLevels":
+        """The list with this level in that place. Only the new one is packed and solved."""
+        levels = (*self.levels[:number], level, *self.levels[number + 1 :])
+        return FixedLevels(levels, self._packed.replaced(number, level))
 
     def solved(self, number: int) -> tuple[Level, int]:
         """Level `number` and its par, which is -1 if there is no crossing."""

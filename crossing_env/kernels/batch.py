@@ -9,7 +9,7 @@ from crossing_env.kernels.generator import MOST_ATTEMPTS, generate
 from crossing_env.kernels.layout import CRASHED, DRAW, RUNNING, TIMED_OUT, WON, Record, Records
 from crossing_env.kernels.memory import prefetch, stack_rows, store_four_cells
 from crossing_env.kernels.observer import observe
-from crossing_env.kernels.randomness import level_offset, slipped
+from crossing_env.kernels.randomness import level_offset, slipped, weighted_offset
 from crossing_env.kernels.rewards import rates, return_so_far, reward_for
 from crossing_env.kernels.rules import moved, moves_on_board, status_at
 
@@ -43,12 +43,14 @@ def _play(env: Record, lanes: Records, motions: Records, settings: Record, actio
 
 
 @inlined
-def _next_number(env: Record, settings: Record, index: int, count: int) -> int:
+def _next_number(env: Record, settings: Record, totals: Records, index: int, count: int) -> int:
     if env.requested != DRAW:
         return env.requested  # type: ignore[no-any-return]
     if settings.sequential:
         size = np.uint64(settings.last_offset) + np.uint64(1)
         offset = np.int64(np.uint64(index + env.draws * count) % size)
+    elif len(totals):
+        offset = weighted_offset(env.key, env.draws, totals)
     else:
         offset = level_offset(env.key, env.draws, settings.last_offset)
     env.draws += 1
@@ -126,6 +128,8 @@ def advance(
     patterns: Records,
     pool_headers: Records,
     pool_lanes: Records,
+    weight_totals: NDArray[np.float64],
+    best_returns: NDArray[np.float64],
     observations: NDArray[np.int8],
     rewards: NDArray[np.float64],
     counts: NDArray[np.int64],
@@ -167,7 +171,9 @@ def advance(
                 _prefetch_rows(observations, start + share, start + end)
                 _prefetch_rows(envs, stop + share, stop + end)
                 _prefetch_rows(lanes, stop + share, stop + end)
-            env.number = _next_number(env, settings, due[entry], len(envs))
+            if len(best_returns):
+                best_returns[slot] = np.nan
+            env.number = _next_number(env, settings, weight_totals, due[entry], len(envs))
             place = np.uint64(env.number - settings.pool_start)
             if place < np.uint64(len(pool_headers)):
                 env.header = pool_headers[place]

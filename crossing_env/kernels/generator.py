@@ -111,6 +111,12 @@ def _split_of(content: np.uint64) -> int:
     return TRAIN if sixteenth < 14 else VALIDATION if sixteenth == 14 else TEST
 
 
+@kernel
+def split_number(headers: Records, lanes: Records, motions: Records) -> int:
+    """The split of the first level."""
+    return _split_of(_content_hash(headers[0], lanes[0], motions))
+
+
 @inlined
 def _par(header: Record, lanes: Records, motions: Records) -> int:
     longest = MOST_PAR_PER_ROW * header.goal_row

@@ -41,8 +41,11 @@ class MotionTable(OwnArrays):
 
     def adopt(self, lanes: Records, other: "MotionTable") -> "MotionTable":
         """Renumber, in place, lanes that use `other`. Returns this table plus what they need."""
+        if self.motions[: len(other.motions)] == other.motions:
+            return self
         used = np.unique(lanes["motion"]).tolist()
-        table = MotionTable([*self.motions, *(other.motions[number] for number in used)])
+        added = [other.motions[one] for one in used if other.motions[one] not in self.numbers]
+        table = MotionTable([*self.motions, *added]) if added else self
         numbers = np.array([table.numbers.get(motion, 0) for motion in other.motions])
         lanes["motion"] = numbers[lanes["motion"]]
         return table
@@ -75,6 +78,31 @@ class PackedLevels(OwnArrays):
     def empty(cls, count: int, rows: int, motions: MotionTable) -> "PackedLevels":
         """Room for `count` levels."""
         return cls(np.zeros(count, layout.HEADER), np.zeros((count, rows), layout.LANE), motions)
+
+    @property
+    def state_shape(self) -> tuple[int, int, int]:
+        """That of the first level."""
+        _, period, width, goal_row, _ = self.headers[0].item()
+        return period, goal_row + 1, width
+
+    def with_true_periods(self) -> "PackedLevels":
+        """The same levels. The generator leaves a multiple of each period, and this finds it."""
+        in_use = np.arange(self.lanes.shape[1]) < self.headers["goal_row"][:, None]
+        periods = np.where(in_use, self.motions.array["period"][self.lanes["motion"]], 1)
+        headers = self.headers.copy()
+        headers["period"] = np.lcm.reduce(periods.astype(np.int64), axis=1)
+        return PackedLevels(headers, self.lanes, self.motions)
+
+    def replaced(self, index: int, level: Level) -> "PackedLevels":
+        """A copy with this level, solved, at that place."""
+        new = pack_levels([level])
+        motions, rows = self.motions.adopt(new.lanes, new.motions), new.lanes.shape[1]
+        lanes = np.zeros((len(self.lanes), max(rows, self.lanes.shape[1])), layout.LANE)
+        # As bytes, since NumPy copies records field by field.
+        lanes.view(np.uint8)[:, : self.lanes[0].nbytes] = self.lanes.view(np.uint8)
+        headers = self.headers.copy()
+        headers[index], lanes[index, :rows] = new.headers[0], new.lanes[0]
+        return PackedLevels(headers, lanes, motions)
 
     def level(self, index: int) -> Level:
         """The level at this place."""

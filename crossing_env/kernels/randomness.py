@@ -4,8 +4,9 @@ Every constant is a uint64, since numba turns a mix of signed and unsigned integ
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
-from crossing_env.kernels.compiler import inlined, kernel
+from crossing_env.kernels.compiler import inlined, kernel, opaque
 
 STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _LEVEL_STREAM = np.uint64(0x6C6576656C730001)
@@ -43,6 +44,19 @@ def _draw(key: int, stream: np.uint64, count: int) -> np.uint64:
 def level_offset(key: int, draws: int, last_offset: int) -> np.int64:
     """The place, from 0 to last_offset, of an environment's next random level in its range."""
     return np.int64(_draw(key, _LEVEL_STREAM, draws) % (np.uint64(last_offset) + np.uint64(1)))
+
+
+@kernel
+def weighted_offset(key: int, draws: int, totals: NDArray[np.float64]) -> np.int64:
+    """`level_offset`, given the running totals of the levels' weights, which end at 1."""
+    chance = (_draw(key, _LEVEL_STREAM, draws) >> np.uint64(11)) * 2.0**-53
+    # A binary search for the first total above it, with no branch for the processor to guess.
+    first, count = 0, len(totals)
+    while count > 1:
+        half = count >> 1
+        first += half * opaque(totals[np.uint64(first + half - 1)] <= chance)
+        count -= half
+    return np.int64(first)
 
 
 @kernel

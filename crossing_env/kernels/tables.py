@@ -155,3 +155,34 @@ def mark_reachable(
             if not marks[target]:
                 marks[target], queue[found] = True, target
                 found += 1
+
+
+@kernel
+def walk_up(
+    next_states: States, rewards: Floats, values: Floats, rows: int, width: int, gamma: float
+) -> float:
+    """Write the values of walking straight up. Returns the size of the least reward, 1 at most."""
+    for row in range(rows - 2, -1, -1):
+        for first in range(row * width, len(values), rows * width):
+            for state in range(first, first + width):
+                values[state] = rewards[state, 0] + gamma * values[next_states[state, 0]]
+    least = 1.0
+    for state in range(len(values)):
+        for move in range(4):
+            size = abs(rewards[state, move])
+            least = size if 0 < size < least else least
+    return least
+
+
+@kernel
+def back_up(
+    next_states: States, rewards: Floats, values: Floats, gamma: float, slip: float, q: Floats
+) -> None:
+    """Write the value of each action, given the values of the states that it may lead to."""
+    for state in range(len(values)):
+        total = 0.0
+        for move in range(4):
+            q[state, move] = rewards[state, move] + gamma * values[next_states[state, move]]
+            total += q[state, move]
+        for move in range(4 if slip else 0):
+            q[state, move] = (1 - slip) * q[state, move] + slip * (total / 4)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from crossing_env.generation.playlist import Playlist
 from crossing_env.levels import Level
-from crossing_env.levels.states import state_count, state_index
+from crossing_env.levels.numbering import state_count, state_index
 from crossing_env.model import TurnResult
 from crossing_env.observations.encoder import Boards, Encoder
 

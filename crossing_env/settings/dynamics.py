@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
+from functools import lru_cache
 from typing import Any
 
 from crossing_env._support import validation as check
-from crossing_env.exact.table import LevelTable
+from crossing_env.exact.table import LevelTable, check_exact_within
 from crossing_env.kernels.rewards import pack_rewards
 from crossing_env.levels import Level
 from crossing_env.registration import id_options
@@ -50,6 +51,25 @@ class Dynamics:
         """The steps after which an episode on a level with this goal row is truncated."""
         return self.max_steps or STEPS_PER_ROW * goal_row
 
+    def best_return(self, level: Level, par: int, max_steps: int) -> float:
+        """The best expected return of an episode on this level, within that step limit."""
+        best = self._best_by_par(level, par, max_steps)
+        return _best_by_table(self, level, max_steps) if best is None else best
+
+    def check_best_return(self, level: Level, par: int) -> None:
+        """Raise ValueError, at once, if `best_return` would be too much work."""
+        limit = self.step_limit(level.goal_row)
+        if self._best_by_par(level, par, limit) is None:
+            check_exact_within(level, limit)
+
+    def _best_by_par(self, level: Level, par: int, max_steps: int) -> float | None:
+        return None if self.slip else self.rewards.best_by_par(level.goal_row, par, max_steps)
+
     def table(self, level: Level) -> LevelTable:
         """The level as a Markov decision process."""
         return LevelTable(level, self.rewards, self.slip)
+
+
+@lru_cache(maxsize=16_384)
+def _best_by_table(dynamics: Dynamics, level: Level, max_steps: int) -> float:
+    return dynamics.table(level).best_return(max_steps)

@@ -29,6 +29,7 @@ class EnvOptions(TypedDict, total=False):
     rewards: Annotated[RewardsLike, "progress"]
     slip: Annotated[float, 0.0]
     max_steps: Annotated[int | None, None]
+    report_regret: Annotated[bool, False]
     engine: Annotated[str, "model"]
     theme: Annotated[ThemeLike, "color"]
     base_preset: Annotated[str, "medium"]

@@ -6,9 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from crossing_env._support import validation as check
+from crossing_env.exact.plans import solve
+from crossing_env.exact.table import MOST_STATE_STEPS
 from crossing_env.generation.playlist import Playlist
 from crossing_env.generation.presets import FIXED_LISTS
 from crossing_env.kernels import layout
+from crossing_env.levels import Level
+from crossing_env.levels.state import UNNUMBERED, State
 from crossing_env.observations import Encoder, make_encoder
 from crossing_env.settings.dynamics import Dynamics
 from crossing_env.settings.keywords import DEFAULTS
@@ -16,6 +20,7 @@ from crossing_env.views.renderer import RENDER_MODES, Renderer
 from crossing_env.views.themes import Theme, resolve_theme
 
 ENGINES = ("compiled", "model")
+_MOST_LEVELS_CHECKED = 1000
 
 
 class UnknownOptionError(TypeError, ValueError):
@@ -33,6 +38,7 @@ class Settings:
     theme: Theme
     engine: str = "model"
     """What plays a single environment. A batch is always compiled."""
+    report_regret: bool = False
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Settings":
@@ -51,14 +57,59 @@ class Settings:
         playlist = Playlist.from_options(options)
         encoder = make_encoder(options | {"theme": theme}, playlist)
         engine = check.choice("engine", options["engine"], ENGINES)
-        return cls(playlist, encoder, dynamics, options["render_mode"], theme, engine)
+        regret = check.boolean("report_regret", options["report_regret"])
+        settings = cls(playlist, encoder, dynamics, options["render_mode"], theme, engine, regret)
+        settings._check_regret(range(playlist.start_level, playlist.start_level + playlist.count))
+        return settings
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Settings":
         return self
 
     def with_levels(self, changes: Mapping[str, Any]) -> "Settings":
         """The settings after `set_levels(**changes)`. Refuses a change of observation space."""
-        playlist = self.playlist.changed(changes)
+        settings = self._with_playlist(playlist := self.playlist.changed(changes))
+        settings._check_regret(range(playlist.start_level, playlist.start_level + playlist.count))
+        return settings if changes.get("levels") is None else settings.warn_of_unwinnable_levels()
+
+    def with_weights(self, weights: Any) -> "Settings":
+        """The settings after `set_level_weights(weights)`."""
+        return replace(self, playlist=self.playlist.weighted(weights))
+
+    def with_level_replaced(self, number: Any, level: Any) -> "Settings":
+        """The settings after `replace_level(number, level)`."""
+        settings = self._with_playlist(self.playlist.replaced(number, level))
+        settings._check_regret(range(number, number + 1))
+        return settings
+
+    def hard_to_solve(self, numbers: range) -> tuple[int, ValueError] | None:
+        """The first of these levels whose best return is too much work to find, and why."""
+        source = self.playlist.source
+        if self.playlist.fixed_levels is None:
+            ((rows, width),) = source.shapes
+            most_states = 4 * width * rows * width  # Generated traffic repeats within 4 x width.
+            if most_states * self.longest_episode <= MOST_STATE_STEPS:
+                return None
+            numbers = numbers[:_MOST_LEVELS_CHECKED]
+        for number in numbers:
+            try:
+                self.dynamics.check_best_return(*source.solved(number))
+            except ValueError as error:
+                return number, error
+        return None
+
+    def start_of(self, level: Level) -> State:
+        """The state in which `reset(options={"level": level})` begins."""
+        self.encoder.check_level(level)
+        par = solve(level).par or layout.NO_CROSSING
+        if self.report_regret:
+            self.dynamics.check_best_return(level, par)
+        return State(level, UNNUMBERED, par, 0, 0, level.start_column, 0)
+
+    def _check_regret(self, numbers: range) -> None:
+        if self.report_regret and (found := self.hard_to_solve(numbers)):
+            raise ValueError(f"level {found[0]} has no exact regret: {found[1]}")
+
+    def _with_playlist(self, playlist: Playlist) -> "Settings":
         encoder = self.encoder.for_levels(playlist)
         # One level's state numbers may stand in for another's, if there are as many.
         if (
@@ -67,7 +118,7 @@ class Settings:
             else encoder != self.encoder
         ):
             raise ValueError(
-                "set_levels would change the observation space "
+                "these levels would change the observation space "
                 f"from {self.encoder.space()} to {encoder.space()}"
             )
         return replace(self, playlist=playlist, encoder=encoder)
@@ -80,7 +131,7 @@ class Settings:
     def as_keywords(self) -> dict[str, Any]:
         """Options that `parse` reads back as these."""
         parts = self.playlist.as_keywords() | self.encoder.options | self.dynamics.as_keywords()
-        return parts | {"theme": self.theme, "engine": self.engine}
+        return parts | {name: getattr(self, name) for name in ("report_regret", "engine", "theme")}
 
     def renderer(self) -> Renderer:
         """A renderer with room for every level of these settings."""

@@ -10,7 +10,7 @@ from PIL import Image
 from crossing_env._support import validation as check
 from crossing_env.exact.plans import solve
 from crossing_env.levels import Level
-from crossing_env.levels.states import state_count
+from crossing_env.levels.numbering import state_count
 from crossing_env.model import TurnResult
 from crossing_env.views import sprites
 from crossing_env.views.overlays import Overlays

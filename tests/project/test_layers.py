@@ -15,14 +15,22 @@ PACKAGES = {
 LAYERS = {
     "crossing_env": [
         *("model _support", "registration levels actions rewards", "kernels", "generation exact"),
-        *("views", "observations", "settings", "common", "batch", "env", "outcomes jax_env checks"),
+        *(
+            "views",
+            "observations",
+            "settings",
+            "common",
+            "batch",
+            "env",
+            "outcomes labels jax_env checks",
+        ),
     ],
     "crossing_agents": [
         *("policy cone blueprints", "scripted lookahead blind tabular networks"),
         *("network_policy", "adapters saved", "names"),
     ],
     "crossing_training": [
-        *("_support", "jobs sb3 recipes", "vec_env rollouts", "folders"),
+        *("_support", "jobs sb3 recipes", "vec_env rollouts curriculum", "folders"),
         *("benchmark play datasets checks", "runs", "speed", "cli", "__main__"),
     ],
 }

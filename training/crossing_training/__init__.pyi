@@ -2,6 +2,9 @@ from .benchmark.evaluation import evaluate as evaluate
 from .benchmark.results import Benchmark as Benchmark
 from .benchmark.results import Result as Result
 from .checks.conformance import check_sb3 as check_sb3
+from .curriculum.callback import LevelReplayCallback as LevelReplayCallback
+from .curriculum.level_replay import LevelReplay as LevelReplay
+from .curriculum.level_replay import learnability as learnability
 from .datasets.recording import record_dataset as record_dataset
 from .rollouts.episodes import Episodes as Episodes
 from .runs.sweeps import sweep as sweep

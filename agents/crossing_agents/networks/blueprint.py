@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sb3_contrib import MaskablePPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.torch_layers import NatureCNN
 from torch import nn
@@ -11,13 +11,29 @@ from torch import nn
 from crossing_agents.blueprints import checked_network
 from crossing_agents.networks import BoardCNN, Planner
 
-ALGORITHMS: Mapping[str, Any] = {"ppo": PPO, "maskable-ppo": MaskablePPO, "a2c": A2C, "dqn": DQN}
+ALGORITHMS: Mapping[str, Any] = {
+    "ppo": PPO,
+    "maskable-ppo": MaskablePPO,
+    "recurrent-ppo": RecurrentPPO,
+    "a2c": A2C,
+    "dqn": DQN,
+}
 
 
-def policy_keywords(network: Mapping[str, Any], observation: Mapping[str, Any]) -> dict[str, Any]:
+def policy_class(algorithm: str) -> Any:
+    """SB3's class of network for an algorithm."""
+    aliases = ALGORITHMS[algorithm].policy_aliases
+    return aliases.get("MlpLstmPolicy") or aliases["MlpPolicy"]
+
+
+def policy_keywords(
+    algorithm: str, network: Mapping[str, Any], observation: Mapping[str, Any]
+) -> dict[str, Any]:
     """SB3's `policy_kwargs` for a network on observations with these options."""
-    kind, hidden, sizes = checked_network(network, observation["obs_type"], ())
+    kind, hidden, sizes = checked_network(algorithm, network, observation["obs_type"], ())
     keywords = {"net_arch": hidden, "activation_fn": nn.ReLU}
+    if "lstm" in sizes:
+        keywords["lstm_hidden_size"] = sizes.pop("lstm")
     if kind == "planner":
         sizes["depth"] = observation["view_radius"]
     extractor = {"planner": Planner, "board-cnn": BoardCNN, "image-cnn": NatureCNN}.get(kind)

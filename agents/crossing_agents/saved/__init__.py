@@ -84,7 +84,9 @@ def _check_description(description: Mapping[str, Any]) -> None:
         sizes = description["observation_shape"][:4]
         shape = tuple(check.integer("observation_shape", size, 1, 10**7) for size in sizes)
         check.integer("the size of an observation", math.prod(shape), 1, 10**7)
-        checked_network(description["network"], observation["obs_type"], shape)
+        checked_network(
+            description["algorithm"], description["network"], observation["obs_type"], shape
+        )
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from crossing_agents.network_policy import NetworkPolicy
-from crossing_agents.networks.blueprint import ALGORITHMS, policy_keywords
+from crossing_agents.networks.blueprint import ALGORITHMS, policy_class, policy_keywords
 from crossing_env._support import validation as check
 from crossing_env.observations import ENCODERS
 
@@ -26,7 +26,7 @@ class SavedNetwork(NetworkPolicy):
     ) -> None:
         super().__init__(network, observation)
         space = self.network.observation_space
-        self.trained_on = trained_on
+        self.trained_on, self.gamma = trained_on, trained_on.get("gamma")
         self.description = {
             "algorithm": algorithm,
             "network": dict(blueprint),
@@ -45,9 +45,8 @@ class SavedNetwork(NetworkPolicy):
         space = ENCODERS[observation["obs_type"]].space_of(shape, observation)
         # Building draws initial weights, which must not disturb a training run that is under way.
         with torch.random.fork_rng(devices=[]):
-            network = ALGORITHMS[algorithm].policy_aliases["MlpPolicy"](
-                space, spaces.Discrete(4), lambda _: 0.0, **policy_keywords(blueprint, observation)
-            )
+            keywords = policy_keywords(algorithm, blueprint, observation)
+            network = policy_class(algorithm)(space, spaces.Discrete(4), lambda _: 0.0, **keywords)
         network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
         return cls(network, algorithm, blueprint, observation, description.get("trained_on", {}))
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossing_env import CrossingEnv, CrossingVectorEnv, LevelTable, generate_level, solve
-from crossing_env.exact import moves
+from crossing_env.exact import cache
 from tests.helpers import HOPELESS, env_id, example, levels
 
 pytestmark = pytest.mark.filterwarnings(HOPELESS)
@@ -186,7 +186,7 @@ def test_the_best_return_without_slip(name):
 
 
 def test_memory_stays_bounded_however_many_levels_are_met(monkeypatch):
-    monkeypatch.setattr(moves, "CACHE_BYTES", 2**20)
+    monkeypatch.setattr(cache, "CACHE_BYTES", 2**20)
     envs, held = CrossingVectorEnv(50), []
     tracemalloc.start()
     for seed in range(0, 600, 50):

@@ -3,6 +3,8 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
+from functools import partial
 
 import psutil
 import pytest
@@ -88,13 +90,25 @@ def test_unlike_runs_are_not_pooled_and_a_users_random_py_does_no_harm(tmp_path,
 LONG = ("classic", "--seeds", "0", "--steps", "40000", "--set", "validation_episodes=5")
 
 
+@contextmanager
+def interruptible(command):
+    """A process that Ctrl-C must end by the time the block is left."""
+    # A shell's background job ignores SIGINT, and its children would inherit that.
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = subprocess.Popen(command, preexec_fn=listening)
+    try:
+        yield process
+        assert process.wait(120) == 130
+    finally:
+        process.kill()
+
+
 def test_an_interrupted_sweep_resumes_its_run(tmp_path):
     run = tmp_path / "classic/ppo/seed-0"
     command = [*CROSSING, "sweep", *LONG, "--out", tmp_path]
-    with subprocess.Popen(command) as process:
+    with interruptible(command) as process:
         wait_until(lambda: len(RunFolder(run).curve_points()) > 0 or process.poll() is not None)
         process.send_signal(signal.SIGINT)
-    assert process.returncode == 130
     stopped = read_state(run / "model.zip")
     subprocess.run(command, check=True)
     finished = read_state(run / "model.zip")
@@ -109,7 +123,7 @@ def job_of(worker):
 def test_ctrl_c_stops_the_runs_on_a_cluster(cluster, tmp_path):
     address, workers = cluster
     command = [*CROSSING, "sweep", "classic", "--seeds", "0", "--steps", "1000000000"]
-    with subprocess.Popen([*command, "--out", tmp_path / "out", "--scheduler", address]) as process:
+    with interruptible([*command, "--out", tmp_path / "out", "--scheduler", address]) as process:
         (job,) = wait_until(lambda: job_of(workers[0]) + job_of(workers[1]))
         process.send_signal(signal.SIGINT)
     wait_until(lambda: not job.is_running(), 60)
@@ -157,3 +171,30 @@ def test_a_sweep_on_a_cluster_survives_a_killed_worker(cluster, tmp_path):
         assert list(running.result(timeout=240).values()) == [None, None]
     assert not job.is_running() or job.status() == psutil.STATUS_ZOMBIE
     assert len(evaluate(tmp_path / "out", "classic", episodes=5).results[0].runs) == 2
+
+
+def test_a_grid_is_decided_on_validation(crossing, tmp_path):
+    words = [
+        "sweep",
+        "classic",
+        "--seeds",
+        0,
+        "--steps",
+        4096,
+        "--out",
+        "out",
+        "--set",
+        "n_envs=32",
+    ]
+    status, output, _ = crossing(*words, "--set", "validations=1", "--grid", "learning_rate=0,1e-2")
+    assert status == 0
+    assert [line.split()[2] for line in output.splitlines() if "chosen" in line] == [
+        "learning_rate=0.01"
+    ]
+    (result,) = evaluate("out", "classic", episodes=5).results
+    assert (result.policy, result.figures["win_rate"]) == ("out/ppo tuned", 1)
+
+    log = tmp_path / "out/classic/ppo/learning_rate=0/seed-0/progress.csv"
+    log.write_text("steps,validation_win_rate,validation_regret\n7,1,-1\n")
+    assert evaluate("out", "classic", episodes=5).results[0].curves == [[(7, 1)]]
+    assert "cannot vary the game" in crossing(*words, "--grid", "slip=0,0.1")[2]

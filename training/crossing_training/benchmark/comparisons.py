@@ -25,7 +25,9 @@ def paired_differences(results: Sequence[Result]) -> list[dict[str, Any]]:
             ),
             "regret": statistics.paired_difference(
                 [run.regret for run in first.runs], [run.regret for run in second.runs]
-            ),
+            )
+            if first.exact_regret and second.exact_regret
+            else None,
         }
         for first, second in combinations([result for result in results if result.runs], 2)
         if first.task is second.task
@@ -38,7 +40,7 @@ def across_seeds(results: Sequence[Result], seed: int) -> dict[str, Any]:
     random_regret = {task: float(play(RandomPolicy(), task).regret.mean()) for task in tasks}
     found: dict[str, dict[Any, Any]] = {}
     for result in results:
-        if result.runs and random_regret[result.task] > 0:
+        if result.runs and result.exact_regret and random_regret[result.task] > 0:
             regrets = np.array(result.figures["mean_regret_by_seed"])
             found.setdefault(result.policy, {})[result.task] = (
                 1 - regrets / random_regret[result.task]

@@ -1,10 +1,14 @@
-"""Why a trained network scores as it does: has it memorised, and is its critic right?"""
+"""Why a trained policy scores as it does: has it memorised, and are its values right?"""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from crossing_agents import Policy
+from crossing_agents.policy import takes_masks
+from numpy.typing import NDArray
 
 from crossing_env import CrossingVectorEnv
 from crossing_env.settings import DEFAULTS, Dynamics
@@ -18,10 +22,18 @@ _LEVEL_OPTIONS = ("preset", "levels", "split", "start_level", "num_levels")
 
 
 def diagnose(
-    policies: Sequence[Any], runs: Sequence[Episodes], task: Task, **play_options: Any
+    policies: Sequence[Policy],
+    runs: Sequence[Episodes],
+    task: Task,
+    gamma: float | None,
+    **play_options: Any,
 ) -> dict[str, Any] | None:
-    """Diagnostics over a method's seeds, or None if it is no trained network."""
-    if any(policy.trained_on is None for policy in policies):
+    """Diagnostics over a method's seeds, or None if nothing is known of its training or values.
+
+    `gamma` stands in for that of a policy which does not say its own.
+    """
+    valued = all(one.gives_values or one.gives_q_values for one in policies)
+    if not valued and any(one.trained_on is None for one in policies):
         return None
     found: dict[str, Any] = {"generalisation": None, "critic": None}
     pairs = [(one, own) for one in policies if (own := _training_task(one, task))]
@@ -29,27 +41,17 @@ def diagnose(
         seen = [play(one, own, **play_options).won.mean() for one, own in pairs]
         trained, tested = float(np.mean(seen)), float(np.mean([run.won.mean() for run in runs]))
         found["generalisation"] = {"training_win_rate": trained, "gap": trained - tested}
-    knowable = all(one.memoryless and one.trained_on.get("gamma") for one in policies)
-    if knowable and play_options.get("wrapper") is None:
-        exact, learned = np.concatenate([_critic_values(one, task) for one in policies], axis=1)
-        varied = exact.std() > 0 and learned.std() > 0
-        every = max(1, len(exact) // _POINTS_KEPT)
-        found["critic"] = {
-            "states": len(exact),
-            "mean_error": float((learned - exact).mean()),
-            "mean_absolute_error": float(np.abs(learned - exact).mean()),
-            "correlation": float(np.corrcoef(exact, learned)[0, 1]) if varied else None,
-            "points": np.stack([exact, learned], axis=1)[::every].round(4).tolist(),
-        }
+    if valued and not (play_options.get("wrapper") or play_options.get("env_wrapper")):
+        found["critic"] = _critic(policies, task, gamma)
     return found
 
 
-def _training_task(policy: Any, task: Task) -> Task | None:
+def _training_task(policy: Policy, task: Task) -> Task | None:
     """The levels that it was trained on, under the benchmark's other settings.
 
     None if they are unknown, or of another preset, where a gap would say nothing of memorising.
     """
-    trained = policy.trained_on.get("options")
+    trained = (policy.trained_on or {}).get("options")
     if not trained or task.split is None:
         return None
     options = {name: value for name, value in task.given.items() if name not in _LEVEL_OPTIONS}
@@ -60,25 +62,66 @@ def _training_task(policy: Any, task: Task) -> Task | None:
     return own if own_preset in (None, tested) else None
 
 
-def _critic_values(policy: Any, task: Task) -> Any:
-    """V* and the critic's value, along its greedy play, on the terms it learned under."""
-    trained, count = policy.trained_on.get("options", {}), min(task.level_count, _CRITIC_EPISODES)
-    limit = {"max_steps": task.settings.dynamics.max_steps}
-    dynamics = Dynamics.from_options({**DEFAULTS, **trained, **limit})
-    settings = replace(task.settings_for(policy.observation_options), dynamics=dynamics)
+def _critic(policies: Sequence[Policy], task: Task, gamma: float | None) -> dict[str, Any]:
+    own = [one.gamma for one in policies]
+    if gamma is None and None in own:
+        warnings.warn(
+            "a policy does not say which gamma its values assume, so they are held against "
+            "gamma 1: pass --gamma",
+            stacklevel=2,
+        )
+    gammas = [next(one for one in (known, gamma, 1.0) if one is not None) for known in own]
+    found = [_values(one, task, its) for one, its in zip(policies, gammas, strict=True)]
+    exact_q, learned, *q = (np.concatenate(parts) for parts in zip(*found, strict=True))
+    exact, every = exact_q.max(axis=1), max(1, len(learned) // _POINTS_KEPT)
+    varied = exact.std() > 0 and learned.std() > 0
+    critic = {
+        "gamma": gammas[0],
+        "states": len(exact),
+        "mean_error": float((learned - exact).mean()),
+        "mean_absolute_error": float(np.abs(learned - exact).mean()),
+        "correlation": float(np.corrcoef(exact, learned)[0, 1]) if varied else None,
+        "points": np.stack([exact, learned], axis=1)[::every].round(4).tolist(),
+    }
+    if q:
+        errors = q[0] - exact_q
+        # Taking the largest of noisy values picks out those that are too high.
+        critic["q_overestimation"] = float(errors[np.arange(len(errors)), q[0].argmax(1)].mean())
+        critic["q_mean_absolute_error"] = float(np.abs(errors).mean())
+    return critic
+
+
+def _values(policy: Policy, task: Task, gamma: float) -> list[NDArray[np.float64]]:
+    """Q*, the policy's values and any Q-values, along its greedy play, on the terms it learned."""
+    settings, count = (
+        task.settings_for(policy.observation_options),
+        min(task.level_count, _CRITIC_EPISODES),
+    )
+    if trained := (policy.trained_on or {}).get("options"):
+        limit = {"max_steps": settings.dynamics.max_steps}
+        settings = replace(
+            settings, dynamics=Dynamics.from_options({**DEFAULTS, **trained, **limit})
+        )
     envs = CrossingVectorEnv(count, _parsed=settings)
     numbers, playing = task.numbers(np.arange(count)), np.ones(count, np.bool_)
     observations, _ = envs.reset(seed=task.seed, options={"level": numbers})
-    pairs = []
+    policy.seed(task.seed)
+    policy.bind(envs)
+    rows, memory, ended = [], None, playing.copy()
     while playing.any():
-        exact = envs.q_values(policy.trained_on["gamma"]).max(axis=1)
-        pairs.append(np.stack([exact, policy.values(observations)])[:, playing])
-        actions, _ = policy.predict(
-            observations, deterministic=True, action_masks=envs.action_masks()
+        q = [np.reshape(policy.q_values(observations), (count, 4))] if policy.gives_q_values else []
+        values = (
+            np.reshape(policy.values(observations), count) if policy.gives_values else q[0].max(1)
         )
+        rows.append([np.asarray(one, float)[playing] for one in (envs.q_values(gamma), values, *q)])
+        masks = {"action_masks": envs.action_masks()} if takes_masks(policy.predict) else {}
+        actions, memory = policy.predict(observations, memory, ended, True, **masks)
         observations, _, terminated, truncated, _ = envs.step(actions)
         if (ended := terminated | truncated).any():
             playing &= ~ended
             # Their own levels again, whose tables are known, and not new ones to be solved.
             observations, _ = envs.reset(options={"level": numbers, "reset_mask": ended})
-    return np.concatenate(pairs, axis=1)
+    found = [np.concatenate(parts) for parts in zip(*rows, strict=True)]
+    if not all(np.isfinite(part).all() for part in found):
+        raise ValueError("its values are not all finite numbers")
+    return found

@@ -9,6 +9,7 @@ from crossing_agents.adapters import FAULTS
 from crossing_agents.policy import observation_part
 
 from crossing_env import Level
+from crossing_env._support import validation as check
 from crossing_env._support.extras import has_extra
 from crossing_training._support.progress import progress as show_progress
 from crossing_training.benchmark.diagnostics import diagnose as diagnose_network
@@ -19,6 +20,7 @@ from crossing_training.rollouts.rollout import PolicyError, cause_of, observatio
 from crossing_training.rollouts.task import Task
 
 Name = str | os.PathLike[str] | Level
+Wrapper = Callable[[Any], Any]
 Reporter = Callable[[Benchmark], object]
 
 
@@ -34,7 +36,9 @@ def evaluate(
     stochastic: bool = False,
     exact: bool = False,
     diagnose: bool = False,
-    wrapper: Callable[[Any], Any] | None = None,
+    gamma: float | None = None,
+    wrapper: Wrapper | Mapping[str, Wrapper] | None = None,
+    env_wrapper: Wrapper | Mapping[str, Wrapper] | None = None,
     batch_size: int | None = None,
     engine: str = "compiled",
     allow_pickle: bool = False,
@@ -48,8 +52,12 @@ def evaluate(
     or a sweep folder. `envs` are ids, short names, Levels, or level files or folders. `split` is
     `test`, unless it or `env_options` names another.
 
-    `wrapper` takes an SB3 `VecEnv` and wraps it, for `policies` but not `baselines`. Each reporter
-    is called with the finished `Benchmark`. A policy that fails has an `error` in its result.
+    `wrapper` takes an SB3 `VecEnv` and wraps it, for `policies` but not `baselines`. `env_wrapper`
+    takes a single Gymnasium environment, for all of them; it may change the game, so there is then
+    no regret. Either may be a mapping, from some policies' names to a wrapper for each.
+
+    `gamma` is for `diagnose`, where a policy does not say its own. Each reporter is called with the
+    finished `Benchmark`. A policy that fails has an `error` in its result.
 
     >>> benchmark = evaluate(["lookahead-3"], "easy", baselines=["random"], episodes=200)
     >>> [result.figures["win_rate"] > 0.9 for result in benchmark.results]
@@ -69,6 +77,9 @@ def evaluate(
         raise ValueError("there is nothing to benchmark: give a policy and an environment")
 
     _warn_of_unused_options([result for _, result in entries], env_options or {})
+    for named in (one for one in (wrapper, env_wrapper) if isinstance(one, Mapping)):
+        check.known_keys("policy to wrap", named, {method.name: None for method, _ in entries})
+    gamma = None if gamma is None else check.number("gamma", gamma, 0, 1)
     total, done = sum(len(one.policies) for one, _ in entries) * episodes, 0
     with show_progress("Playing", total, shown=progress) as advance:
 
@@ -77,9 +88,12 @@ def evaluate(
 
         for method, result in entries:
             how: dict[str, Any] = {"stochastic": stochastic, "batch_size": batch_size}
-            how |= {"engine": engine, "wrapper": None if result.baseline else wrapper}
+            how["engine"] = engine
+            how["wrapper"] = _wrapper_of(method, wrapper, for_all=not method.baseline)
+            how["env_wrapper"] = _wrapper_of(method, env_wrapper, for_all=True)
             task, note = result.task, f"{result.policy!r} on {result.env!r}"
-            result.wrapped = how["wrapper"] is not None
+            result.exact_regret = how["env_wrapper"] is None
+            result.wrapped = how["wrapper"] is not None or not result.exact_regret
             _warn_of_unfair_play(method, result)
             try:
                 for policy in method.policies:
@@ -87,7 +101,7 @@ def evaluate(
             except PolicyError as error:
                 result.runs, result.error = [], str(error)
             else:
-                _look_closer(method, result, how, exact=exact, diagnose=diagnose)
+                _look_closer(method, result, how, exact, diagnose, gamma)
             done += len(method.policies) * episodes
 
     benchmark = Benchmark([result for _, result in entries], tasks[0].seed, stochastic)
@@ -97,26 +111,32 @@ def evaluate(
     return benchmark
 
 
+def _wrapper_of(method: Method, given: Any, for_all: bool) -> Any:
+    return given.get(method.name) if isinstance(given, Mapping) else given if for_all else None
+
+
 def _look_closer(
-    method: Method, result: Result, how: dict[str, Any], *, exact: bool, diagnose: bool
+    method: Method, result: Result, how: dict[str, Any], exact: bool, diagnose: bool, gamma: Any
 ) -> None:
     """Add what was asked for beyond the episodes. If that fails, the episodes still stand."""
     try:
-        if exact and how["wrapper"] is None:
+        if exact and not result.wrapped:
             result.exact = exact_figures(method.policies, result.task, how["stochastic"])
         if diagnose:
-            result.diagnostics = diagnose_network(method.policies, result.runs, result.task, **how)
+            result.diagnostics = diagnose_network(
+                method.policies, result.runs, result.task, gamma, **how
+            )
     except FAULTS as error:
         _warn(f"exact figures or diagnostics are missing for {result.policy}: {cause_of(error)}")
         return
     if diagnose and not result.baseline:
         parts = result.diagnostics or {}
         if not parts:
-            _warn(f"{result.policy} is no trained network, so there is nothing to diagnose")
+            _warn(f"{result.policy} has no values or q_values, so there is nothing to diagnose")
         elif not any(parts.values()):
-            _warn(f"{result.policy} has no diagnostics: its training levels or gamma are unknown")
+            _warn(f"{result.policy} has no diagnostics: its training and values are unknown")
     if exact and result.exact is None:
-        cause = "plays inside a wrapper" if how["wrapper"] else "gives no action probabilities"
+        cause = "plays inside a wrapper" if result.wrapped else "gives no action probabilities"
         _warn(f"{result.policy} {cause}, so no exact figures")
 
 

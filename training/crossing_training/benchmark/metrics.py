@@ -59,7 +59,7 @@ def _figures(run: Episodes) -> dict[str, Any]:
         "par_rate": int(np.count_nonzero(extra == 0)) / count,
         "mean_extra_steps": float(extra.mean()) if len(extra) else None,
         "mean_return": float(run.returns.mean()),
-        "mean_regret": float(run.regret.mean()),
+        "mean_regret": None if np.isnan(run.regret[0]) else float(run.regret.mean()),
         "optimal_move_rate": int(run.optimal_moves.sum(dtype=np.int64)) / moves,
         "blunders_per_episode": int(run.blunders.sum(dtype=np.int64)) / count,
         "rejected_move_rate": int(run.rejected_moves.sum(dtype=np.int64)) / moves,

@@ -40,6 +40,8 @@ class Result:
     """Whether it played inside a wrapper."""
     trained_on_split: bool = False
     """Whether it is known to have trained on the held-out split that it played."""
+    exact_regret: bool = True
+    """False inside a Gymnasium wrapper, which may change the game. Its regrets are then NaN."""
 
     @property
     def env(self) -> str:
@@ -55,7 +57,7 @@ class Result:
     def marks(self) -> list[str]:
         """What sets this result apart from plain play on unseen levels."""
         trained = [f"trained on {self.task.split}"] * self.trained_on_split
-        return ["wrapped"] * self.wrapped + trained
+        return ["wrapped"] * self.wrapped + ["no exact regret"] * (not self.exact_regret) + trained
 
     @property
     def provisional(self) -> bool:
@@ -82,6 +84,7 @@ class Result:
             "privileged": self.privileged,
             "wrapped": self.wrapped,
             "trained_on_split": self.trained_on_split,
+            "exact_regret": self.exact_regret,
             "observation": self.observation,
             "split": task.split,
             "first_level": options["start_level"],

@@ -60,6 +60,18 @@ def parse_pairs(pairs: Sequence[str] | None) -> dict[str, Any]:
     return parsed
 
 
+def parse_grid(pairs: Sequence[str] | None) -> dict[str, list[Any]]:
+    """NAME=A,B pairs, as the values to try for each setting."""
+    grid: dict[str, list[Any]] = {}
+    for name, equals, text in (pair.partition("=") for pair in pairs or ()):
+        if not (equals and text.strip()) or (name := name.strip().replace("-", "_")) in grid:
+            raise ValueError(f"--grid takes NAME=A,B once for each name, not {name}{equals}{text}")
+        listed = _value(f"[{text}]")  # Lists of lists are read whole, and bare words one by one.
+        words = (_value(word.strip()) for word in text.split(","))
+        grid[name] = listed if isinstance(listed, list) else list(words)
+    return grid
+
+
 def env_options(pairs: Sequence[str] | None, **flags: Any) -> dict[str, Any]:
     """The options from --env-option, and from the flags that stand for one."""
     from crossing_training._support.environments import merge_options

@@ -15,6 +15,11 @@ def _file(what: str) -> Any:
     return typer.Option(metavar="FILE", help=f"Write {what}; - is standard output.")
 
 
+def _wrapper(what: str, whom: str) -> Any:
+    text = f"A function that wraps {what}, for {whom} or for the policy NAME. Repeat for more."
+    return typer.Option(metavar="[NAME=]FILE.py:FUNCTION", help=text)
+
+
 def bench(
     envs: Annotated[list[str], typer.Argument(metavar="ENV...", help=arguments.ENV_HELP)],
     policy: Annotated[
@@ -34,8 +39,13 @@ def bench(
     stochastic: arguments.Stochastic = False,
     exact: Annotated[bool, typer.Option("--exact", help="Add the true outcome chances.")] = False,
     diagnose: Annotated[
-        bool, typer.Option("--diagnose", help="Add networks' training gap and critic error.")
+        bool, typer.Option("--diagnose", help="Add the training gap, and errors in values.")
     ] = False,
+    gamma: Annotated[
+        float | None, typer.Option(help="For --diagnose, where a policy does not say its own.")
+    ] = None,
+    wrapper: Annotated[list[str] | None, _wrapper("an SB3 VecEnv", "every --policy")] = None,
+    env_wrapper: Annotated[list[str] | None, _wrapper("a Gymnasium environment", "all")] = None,
     batch_size: Annotated[int | None, typer.Option(help="Episodes played at once.")] = None,
     min_win_rate: Annotated[
         float | None, typer.Option(help="Exit with 1 if a --policy wins less than this fraction.")
@@ -45,6 +55,7 @@ def bench(
     markdown: Annotated[str | None, _file("the tables in Markdown")] = None,
     html: Annotated[str | None, _file("one self-contained page")] = None,
     plot: Annotated[str | None, _file("a .png, .pdf or .svg figure")] = None,
+    curves: Annotated[str | None, _file("run folders' learning curves, as such a figure")] = None,
     allow_pickle: arguments.AllowPickle = False,
     overwrite: Overwrite = False,
 ) -> None:
@@ -67,10 +78,12 @@ def bench(
         reporters.write_markdown: markdown,
         reporters.write_html: html,
         reporters.write_figure: plot,
+        reporters.write_curves: curves,
     }
     policies, baselines = (list(map(_policy, names or ())) for names in (policy, baseline))
     options = parse_pairs(env_option)
-    inputs = (envs, policies, baselines, options)
+    wrappers = [text.rpartition("=")[2] for text in (*(wrapper or ()), *(env_wrapper or ()))]
+    inputs = (envs, policies, baselines, options, wrappers)
     check_outputs(*writers.values(), overwrite=overwrite, inputs=inputs)
     if not policy and (not baseline or min_win_rate is not None):
         raise ValueError("name at least one --policy, as in --policy oracle")
@@ -78,8 +91,8 @@ def bench(
         check.number("--min-win-rate", min_win_rate, 0, 1)
     if html is not None:
         require_extra("report", "the HTML report")
-    if plot is not None:
-        figure_format(plot)
+    for figure in filter(None, (plot, curves)):
+        figure_format(figure)
 
     with standard_output_reserved(*writers.values()):
         benchmark = evaluate(
@@ -93,6 +106,9 @@ def bench(
             stochastic=stochastic,
             exact=exact,
             diagnose=diagnose,
+            gamma=gamma,
+            wrapper=_wrappers(wrapper),
+            env_wrapper=_wrappers(env_wrapper),
             batch_size=batch_size,
             allow_pickle=allow_pickle,
             progress=True,
@@ -102,6 +118,17 @@ def bench(
     for failure in failures:
         print(printable(failure), file=sys.stderr)
     raise typer.Exit(1 if failures else 0)
+
+
+def _wrappers(texts: list[str] | None) -> Any:
+    """One wrapper, or a mapping from policies' names to wrappers."""
+    from crossing_agents.names import imported
+
+    parts = [text.rpartition("=") for text in texts or ()]
+    found = {name: imported(source) for name, _, source in parts}
+    if len(found) < len(parts) or ("" in found and len(found) > 1):
+        raise ValueError("give one wrapper for all, or NAME=FILE.py:FUNCTION once for each policy")
+    return found.get("", found or None)
 
 
 def _policy(text: str) -> Any:

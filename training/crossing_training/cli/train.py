@@ -8,7 +8,7 @@ import typer
 from crossing_training.cli import arguments
 from crossing_training.cli.arguments import EnvOptions, Overwrite, parse_pairs, parse_seeds
 
-ALGO_HELP = "ppo (the default), maskable-ppo, a2c or dqn."
+ALGO_HELP = "ppo (the default), maskable-ppo, recurrent-ppo, a2c or dqn."
 Steps = Annotated[int | None, typer.Option(help="Steps to train for. [default: the recipe's]")]
 Recipe = Annotated[
     str | None, typer.Option(metavar="FILE", help="A TOML recipe, laid over the shipped one.")
@@ -84,6 +84,12 @@ def sweep(
     recipe: Recipe = None,
     settings: Settings = None,
     env_option: EnvOptions = None,
+    grid: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=A,B", help="Try each value, and choose on validation. Repeat for more."
+        ),
+    ] = None,
     workers: Annotated[
         int | None, typer.Option(help="Runs at once on this machine. [default: one a core]")
     ] = None,
@@ -105,6 +111,7 @@ def sweep(
         recipe=recipe,
         settings=parse_pairs(settings),
         env_options=parse_pairs(env_option),
+        grid=arguments.parse_grid(grid),
         workers=workers,
         scheduler=scheduler,
         overwrite=overwrite,
@@ -113,6 +120,8 @@ def sweep(
     failures = [f"{path} failed: {cause}" for path, cause in outcomes.items() if cause]
     for failure in failures:
         print(printable(failure), file=sys.stderr)
+    if grid:
+        sweeps.print_choices(out)
     print(
         f"{len(outcomes) - len(failures)} of {len(outcomes)} runs are finished in {printable(out)}"
     )

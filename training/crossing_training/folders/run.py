@@ -20,7 +20,7 @@ LOCK_FILE = ".lock"
 _MOST_PROGRESS_BYTES = 16_000_000
 PROGRESS_COLUMNS = (
     *("steps", "seconds", "train_win_rate", "train_return"),
-    *("validation_win_rate", "validation_regret", "learning_rate"),
+    *("validation_win_rate", "validation_regret", "learning_rate", "train_regret"),
 )
 
 
@@ -128,10 +128,10 @@ class RunFolder:
         except PermissionError:  # Windows, while a spreadsheet has it open. No row is lost.
             warnings.warn(f"{self.progress_file} is in use, so it is out of date", stacklevel=2)
 
-    def curve_points(self) -> list[tuple[int, float]]:
-        """(steps, validation win rate) for each validation; none if the log cannot be read."""
+    def curve_points(self, column: str = "validation_win_rate") -> list[tuple[int, float]]:
+        """(steps, that column) for each validation; none if the log cannot be read."""
         try:
             rows = csv.DictReader(io.StringIO(read_text(self.progress_file, _MOST_PROGRESS_BYTES)))
-            return [(int(row["steps"]), float(row["validation_win_rate"])) for row in rows]
+            return [(int(row["steps"]), float(row[column])) for row in rows]
         except (KeyError, TypeError, ValueError, csv.Error):
             return []

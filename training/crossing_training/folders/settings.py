@@ -19,6 +19,7 @@ from crossing_training.rollouts.task import Task
 FORMAT = 1
 OWN_LEVELS = "levels"
 TEST_EPISODES = 1000
+_MOST_LEVELS_WITH_TABLES = 1000
 _PACKAGES = (
     *("crossing-env", "gymnasium", "numba", "numpy"),
     *("sb3-contrib", "stable-baselines3", "torch"),
@@ -62,6 +63,17 @@ class RunSettings:
         """The constructor's keywords for the training environment."""
         return full_options(self.env_id, self.recipe.env)
 
+    def training_settings(self) -> Settings:
+        """The training environment. It reports regret wherever that costs little or is needed."""
+        parsed = Settings.parse(self.env_options)
+        playlist, replay = parsed.playlist, self.recipe.hyperparameters.get("level_replay")
+        # With slip each new level takes a table, which would slow training by half.
+        cheap = not parsed.dynamics.slip or playlist.count <= _MOST_LEVELS_WITH_TABLES
+        numbers = range(playlist.start_level, playlist.start_level + playlist.count)
+        if replay == "regret" or (cheap and not parsed.hard_to_solve(numbers)):
+            return Settings.parse({"report_regret": True, **self.env_options})
+        return parsed
+
     @property
     def subject(self) -> str:
         """What it trains on, as a folder's name: `medium`, or `levels` for the user's own."""
@@ -70,7 +82,7 @@ class RunSettings:
     def check_network(self) -> None:
         """Refuse a network that does not suit the observation, or is past the limit of size."""
         encoder = Settings.parse(self.env_options).encoder
-        checked_network(self.recipe.network, encoder.obs_type, encoder.shape)
+        checked_network(self.recipe.algorithm, self.recipe.network, encoder.obs_type, encoder.shape)
 
     def differences(self, other: "RunSettings") -> list[str]:
         """`name=value` for each setting, but the seed and the engine, that the other lacks."""

@@ -1,9 +1,12 @@
 """A sweep folder: a list of the runs that were asked for, and a run folder for each."""
 
 import os
+import re
+import statistics
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from crossing_env._support import validation as check
 from crossing_env._support.reading import read_versioned_json
@@ -16,58 +19,91 @@ from crossing_training.recipes import ALGORITHMS
 FORMAT = 1
 
 
-class SweepFolder:
-    """Holds `sweep.json`, and each run in ENVIRONMENT/ALGORITHM/seed-N.
+class Entry(NamedTuple):
+    """One run. Runs on the user's own levels have `levels` as their `env`, whatever their id."""
 
-    Runs on the user's own levels are listed and kept under `levels`, whatever their id.
-    """
+    env: str
+    algorithm: str
+    point: str
+    """Its point of a grid, as a folder's name; empty if it is on none."""
+    seed: int
+
+    @classmethod
+    def of(cls, run: RunSettings, point: Mapping[str, Any]) -> "Entry":
+        """The entry of a run that has these values of a grid."""
+        env = OWN_LEVELS if run.subject == OWN_LEVELS else run.env_id
+        words = ",".join(f"{name}={value}" for name, value in point.items())
+        return cls(env, run.recipe.algorithm, _as_folder_name(words), run.seed)
+
+
+class SweepFolder:
+    """Holds `sweep.json`, and each run in ENVIRONMENT/ALGORITHM/[POINT/]seed-N."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
         self.manifest = self.path / "sweep.json"
 
-    def run(self, settings: RunSettings) -> RunFolder:
+    def run(self, entry: Entry) -> RunFolder:
         """The folder of one run."""
-        return self._run(*_entry(settings))
+        subject = entry.env if entry.env == OWN_LEVELS else short_name(entry.env)
+        return RunFolder(self.path / subject / entry.algorithm / entry.point / f"seed-{entry.seed}")
 
-    def plan(self, runs: Iterable[RunSettings]) -> None:
+    def plan(self, entries: Iterable[Entry]) -> None:
         """Add these runs to the list."""
-        entries = dict.fromkeys([*self._entries(), *map(_entry, runs)])
         listed = [
-            {"env": env, "algorithm": algorithm, "seed": seed} for env, algorithm, seed in entries
+            {name: value for name, value in entry._asdict().items() if value != ""}
+            for entry in dict.fromkeys([*self._entries(), *entries])
         ]
         write_json(self.manifest, {"format": FORMAT, "runs": listed})
 
-    def unlike(self, runs: Iterable[RunSettings]) -> list[Path]:
+    def unlike(self, planned: Mapping[Entry, RunSettings]) -> list[Path]:
         """The listed runs that are other seeds of these, but were trained with other settings."""
-        planned = {_entry(run): run for run in runs}
-        by_method = {entry[:2]: run for entry, run in planned.items()}
+        by_method = {entry[:3]: run for entry, run in planned.items()}
         return [
             folder.path
             for entry in self._entries()
             if entry not in planned
-            and entry[:2] in by_method
-            and (folder := self._run(*entry)).settings_file.exists()
-            and folder.settings().differences(by_method[entry[:2]])
+            and entry[:3] in by_method
+            and (folder := self.run(entry)).settings_file.exists()
+            and folder.settings().differences(by_method[entry[:3]])
         ]
+
+    def validation_regrets(self) -> dict[tuple[str, str], dict[str, float]]:
+        """For each environment and algorithm on a grid, each point's mean, with the least first.
+
+        A point with an unfinished run is left out, or losing its worst seed could make it win.
+        """
+        points: dict[tuple[str, str, str], list[RunFolder]] = {}
+        for entry in self._entries():
+            points.setdefault(entry[:3], []).append(self.run(entry))
+        means = []
+        for (env, algorithm, point), runs in points.items():
+            logs = [run.curve_points("validation_regret") for run in runs if point]
+            if point and all(logs) and all(run.result_file.exists() for run in runs):
+                means.append((statistics.fmean(log[-1][1] for log in logs), env, algorithm, point))
+        found: dict[tuple[str, str], dict[str, float]] = {}
+        for mean, env, algorithm, point in sorted(means):
+            found.setdefault((env, algorithm), {})[point] = mean
+        return found
 
     def finished_runs(self, env_id: str, own_levels: bool) -> dict[str, list[Path]]:
         """Each method's finished runs on an environment. Warns of any that are missing.
 
         A method is an algorithm with one set of settings, which its name gives where they differ.
+        Of a grid, only the point that is best on validation counts.
         """
-        entries = self._entries()
-        if own_levels and any(entry[0] == OWN_LEVELS for entry in entries):
+        entries, regrets = self._entries(), self.validation_regrets()
+        if own_levels and any(entry.env == OWN_LEVELS for entry in entries):
             env_id = OWN_LEVELS
         found: dict[str, list[Path]] = {}
         missing = []
-        for entry in entries:
-            if entry[0] == env_id:
-                run = self._run(*entry)
-                if run.result_file.exists():
-                    found.setdefault(entry[1], []).append(run.path)
-                else:
-                    missing.append(f"{entry[1]} seed {entry[2]}")
+        for entry in (entry for entry in entries if entry.env == env_id):
+            run, chosen = self.run(entry), next(iter(regrets.get(entry[:2], ())), None)
+            if not run.result_file.exists():
+                missing.append(" ".join(filter(None, [*entry[1:3], f"seed {entry.seed}"])))
+            elif entry.point in ("", chosen):
+                name = entry.algorithm + " tuned" * bool(entry.point)
+                found.setdefault(name, []).append(run.path)
         if not found:
             raise ValueError(f"the sweep in {self.path} has no finished run on {env_id}")
         if missing:
@@ -76,24 +112,21 @@ class SweepFolder:
                 stacklevel=2,
             )
         return {
-            algorithm + label: runs
-            for algorithm, all_runs in found.items()
+            name + label: runs
+            for name, all_runs in found.items()
             for label, runs in by_settings(all_runs).items()
         }
 
-    def _run(self, env_id: str, algorithm: str, seed: int) -> RunFolder:
-        subject = env_id if env_id == OWN_LEVELS else short_name(env_id)
-        return RunFolder(self.path / subject / algorithm / f"seed-{seed}")
-
-    def _entries(self) -> list[tuple[str, str, int]]:
+    def _entries(self) -> list[Entry]:
         if not self.manifest.exists():
             return []
         runs = read_versioned_json(self.manifest, FORMAT, ("runs",))["runs"]
         try:
             return [
-                (
+                Entry(
                     OWN_LEVELS if run["env"] == OWN_LEVELS else resolve_id(run["env"]),
                     check.choice("algorithm", run["algorithm"], ALGORITHMS),
+                    _as_folder_name(run.get("point", "")),
                     check.integer("seed", run["seed"], 0),
                 )
                 for run in runs
@@ -122,6 +155,5 @@ def by_settings(runs: list[Path]) -> dict[str, list[Path]]:
     return named
 
 
-def _entry(settings: RunSettings) -> tuple[str, str, int]:
-    env = OWN_LEVELS if settings.subject == OWN_LEVELS else settings.env_id
-    return env, settings.recipe.algorithm, settings.seed
+def _as_folder_name(words: str) -> str:
+    return re.sub(r"[^\w.=,+-]", "_", words.replace(" ", "")).strip(".")

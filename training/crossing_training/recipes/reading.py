@@ -15,7 +15,7 @@ from crossing_training._support.environments import merge_options
 from crossing_training.recipes.recipe import HYPERPARAMETERS, RECIPE_KEYS, Recipe, algorithm_name
 
 _SHIPPED = Path(__file__).parent
-_NETWORK_KEYS = ("kind", "hidden", "channels", "layers")
+_NETWORK_KEYS = ("kind", "hidden", "channels", "layers", "lstm")
 _SIZE_OPTIONS = ("view_radius", "lookahead", "flatten", "dtype")
 
 # What word processors and web pages put in place of quotes, a minus and a space.

@@ -19,7 +19,9 @@ def _count(name: str, value: Any, low: int = 1, high: int = 10**12) -> int:
     return check.integer(name, int(value) if whole else value, low, high)
 
 
-_SHARED = {
+LEVEL_REPLAY_SCORES = ("regret", "learnability", "value-loss")
+_SHARED: dict[str, Check] = {
+    "level_replay": partial(check.choice, choices=LEVEL_REPLAY_SCORES),
     "learning_rate": _FRACTION,
     "final_learning_rate": _FRACTION,
     "gamma": _FRACTION,
@@ -44,6 +46,7 @@ _PPO: dict[str, Check] = {
 HYPERPARAMETERS: Mapping[str, Mapping[str, Check]] = {
     "ppo": _PPO,
     "maskable-ppo": _PPO,
+    "recurrent-ppo": _PPO,
     "a2c": {**_ACTOR_CRITIC, "use_rms_prop": check.boolean, "rms_prop_eps": _AMOUNT},
     "dqn": {
         **_SHARED,

@@ -1,10 +1,11 @@
 """Dealing a task's episodes out to the slots of a batch, and keeping their score."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import gymnasium
 import numpy as np
 from crossing_agents.policy import ask
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
@@ -27,15 +28,22 @@ class EpisodeBatch:
     replays its last level unscored. A privileged policy is bound to the batch, and sees `rows`.
     """
 
-    def __init__(self, task: Task, observation: Mapping[str, Any], slots: int, engine: str) -> None:
+    def __init__(
+        self,
+        task: Task,
+        observation: Mapping[str, Any],
+        slots: int,
+        engine: str,
+        env_wrapper: Callable[[Any], Any] | None = None,
+    ) -> None:
+        self._wrapper = env_wrapper
         self.task, self.slots = task, min(slots, task.episodes)
         self.settings, manual = task.settings_for(observation), AutoresetMode.DISABLED
         self.envs: Any
-        if engine == "compiled":
+        if engine == "compiled" and env_wrapper is None:
             self.envs = CrossingVectorEnv(self.slots, autoreset_mode=manual, _parsed=self.settings)
         else:
-            on_the_model = replace(self.settings, engine=engine)
-            makers = [partial(CrossingEnv, _parsed=on_the_model)] * self.slots
+            makers = [partial(self._single, engine)] * self.slots
             self.envs = SyncVectorEnv(makers, autoreset_mode=manual)
         self.episodes = blank_episodes(task.episodes, task.longest_episode)
         self.finished = 0
@@ -48,6 +56,7 @@ class EpisodeBatch:
         self._every = np.arange(self.slots)
         # Steps, optimal moves, rejected moves and blunders.
         self._tallies = np.zeros((4, self.slots), np.int64)
+        self._returns = np.zeros(self.slots)
         self._actions = np.zeros((self.slots, min(task.longest_episode, _LONGEST_REPLAY)), np.int8)
         self._deal(self.live)
 
@@ -85,6 +94,7 @@ class EpisodeBatch:
         last, rewards, terminated, truncated, info = self.envs.step(actions)
         steps += 1
         rejected += info["rejected"]
+        self._returns += rewards
         ended = terminated | truncated
         self.observations, self.action_masks = last, info["action_mask"].astype(np.bool_)
         if len(scored := np.flatnonzero(ended & self.live)):
@@ -98,6 +108,18 @@ class EpisodeBatch:
             self._dealt += len(fresh)
         self._deal(ended)
         return rewards, ended, last
+
+    def _single(self, engine: str) -> gymnasium.Env[Any, Any]:
+        env = CrossingEnv(_parsed=replace(self.settings, engine=engine))
+        try:
+            wrapped = env if self._wrapper is None else self._wrapper(env)
+        except (AssertionError, TypeError) as error:
+            raise ValueError(f"env_wrapper must take one Gymnasium environment: {error}") from error
+        if not isinstance(wrapped, gymnasium.Env) or wrapped.action_space != env.action_space:
+            raise ValueError(
+                "env_wrapper must return a Gymnasium environment with the four actions"
+            )
+        return wrapped
 
     def _deal(self, slots: NDArray[np.bool_]) -> None:
         seeds, numbers = (
@@ -116,6 +138,7 @@ class EpisodeBatch:
             self.observations, info = self.envs.reset(seed=seed, options=options)
             self.action_masks[mask] = info["action_mask"][mask]
         self._tallies *= ~slots
+        self._returns[slots] = 0
         self._rows_before = np.asarray(ask(self.envs, "_player_row"))
         self._steps_to_goal = np.asarray(ask(self.envs, "steps_to_goal"))
         self._optimal = shortest(self._steps_to_goal)
@@ -142,6 +165,9 @@ class EpisodeBatch:
         for counter, tally in zip(counters, self._tallies, strict=True):
             counter[places] = tally[slots]
         self.finished += len(slots)
+        if self._wrapper is not None:  # It may have changed moves, steps or rewards.
+            episodes.regret[places], episodes.returns[places] = np.nan, self._returns[slots]
+            return
         self._keep_worst(slots[~won & (pars > 0) & (steps <= _LONGEST_REPLAY)])
 
     def _keep_worst(self, slots: Integers) -> None:

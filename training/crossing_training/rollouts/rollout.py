@@ -39,14 +39,15 @@ def play(
     batch_size: int | None = None,
     engine: str = "compiled",
     wrapper: Callable[[Any], Any] | None = None,
+    env_wrapper: Callable[[Any], Any] | None = None,
     advance: Callable[[int], None] = lambda finished: None,
 ) -> Episodes:
     """Every episode of the task. `engine="model"` plays them on the single environment."""
     check.choice("engine", engine, ENGINES)
-    slots = _slots(policy, task, engine) if batch_size is None else batch_size
-    batch = EpisodeBatch(
-        task, policy.observation_options, check.integer("batch_size", slots, 1), engine
-    )
+    if batch_size is None:
+        batch_size = _slots(policy, task, "model" if env_wrapper else engine)
+    slots = check.integer("batch_size", batch_size, 1)
+    batch = EpisodeBatch(task, policy.observation_options, slots, engine, env_wrapper)
     venv: Any = None
     if wrapper is not None:
         from crossing_training.rollouts.wrapped import wrap

@@ -1,7 +1,7 @@
 """What a benchmark asks of every policy: which levels, under which settings."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 
 from crossing_env import Level
 from crossing_env._support import validation as check
-from crossing_env.exact.table import MOST_STATE_STEPS, check_exact_within
 from crossing_env.levels.files import level_sources
 from crossing_env.rewards import STEPS_PER_ROW, Rewards
-from crossing_env.settings import Settings
+from crossing_env.settings import Dynamics, Settings
 from crossing_training._support.environments import (
     full_options,
     merge_options,
@@ -84,23 +83,14 @@ class Task:
 
     def check_scorable(self) -> None:
         """Refuse, before any play, a level whose best return is too much work to find."""
-        settings, first = self.settings, self.settings.playlist.start_level
-        numbers: Iterable[int] = range(first, first + self.level_count)
-        if self.split is not None:
-            rows, width = next(iter(settings.playlist.source.shapes))
-            most_states = 4 * width * rows * width  # Generated traffic repeats within 4 x width.
-            if not settings.dynamics.slip or most_states * self.longest_episode <= MOST_STATE_STEPS:
-                return
-        for number in numbers:
-            level, par = settings.playlist.source.solved(number)
-            limit = settings.dynamics.step_limit(level.goal_row)
-            try:
-                if settings.dynamics.slip or not 0 <= par <= min(
-                    limit, STEPS_PER_ROW * level.goal_row
-                ):
-                    check_exact_within(level, limit)
-            except ValueError as error:
-                raise ValueError(f"{self._name_of(number)} has no exact regret: {error}") from None
+        first = self.settings.playlist.start_level
+        scored = replace(self.settings, dynamics=self._regret_dynamics)
+        if found := scored.hard_to_solve(range(first, first + self.level_count)):
+            raise ValueError(f"{self._name_of(found[0])} has no exact regret: {found[1]}")
+
+    @property
+    def _regret_dynamics(self) -> Dynamics:
+        return replace(self.settings.dynamics, rewards=Rewards())
 
     def _name_of(self, number: int) -> str:
         levels = self.given.get("levels")
@@ -131,6 +121,10 @@ class Task:
 
     def _exact_best(self, number: int) -> float:
         if number not in self._exact_bests:
-            table = replace(self.settings.dynamics, rewards=Rewards()).table(self.level(number))
-            self._exact_bests[number] = table.best_return(self.settings.dynamics.max_steps)
+            dynamics, (level, par) = (
+                self._regret_dynamics,
+                self.settings.playlist.source.solved(number),
+            )
+            limit = dynamics.step_limit(level.goal_row)
+            self._exact_bests[number] = dynamics.best_return(level, par, limit)
         return self._exact_bests[number]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import torch
-from crossing_agents.networks.blueprint import ALGORITHMS, policy_keywords
+from crossing_agents.networks.blueprint import ALGORITHMS, policy_class, policy_keywords
 from crossing_agents.policy import observation_part
 from crossing_agents.saved.networks import SavedNetwork
 from stable_baselines3.common.monitor import Monitor
@@ -14,8 +14,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from crossing_env import CrossingEnv
 from crossing_env.batch.capacity import check_capacity
-from crossing_env.settings import Settings
 from crossing_training._support.environments import without_observation
+from crossing_training.curriculum.callback import replayable_levels
 from crossing_training.folders.settings import TEST_EPISODES, RunSettings
 from crossing_training.sb3.vec_env import CrossingVecEnv
 
@@ -23,8 +23,12 @@ from crossing_training.sb3.vec_env import CrossingVecEnv
 def check_settings(settings: RunSettings) -> None:
     """Raise ValueError for anything that would stop the run later, curriculum included."""
     recipe = settings.recipe
-    options = Settings.parse(settings.env_options).warn_of_unwinnable_levels()
-    keywords = policy_keywords(recipe.network, options.as_keywords())
+    options = settings.training_settings().warn_of_unwinnable_levels()
+    keywords = policy_keywords(recipe.algorithm, recipe.network, options.as_keywords())
+    if score := recipe.hyperparameters.get("level_replay"):
+        replayable_levels(options.as_keywords(), score, on_policy=recipe.algorithm != "dqn")
+        if recipe.curriculum:
+            raise ValueError("level replay weighs one set of levels, so set curriculum=[]")
     if recipe.network["kind"] in ("planner", "board-cnn"):  # Each checks the observation's shape.
         with torch.random.fork_rng(devices=[]):
             extractor = keywords["features_extractor_class"]
@@ -50,14 +54,16 @@ def build_algorithm(settings: RunSettings, times_resumed: int) -> Any:
     recipe, (algorithm_seed, env_seed) = settings.recipe, settings.seeds(times_resumed)
     venv = _environment(settings)
     hyperparameters = dict(recipe.hyperparameters)
+    hyperparameters.pop("level_replay", None)
+    options = venv.get_attr("options", 0)[0]
     if "final_learning_rate" in hyperparameters:
         first, last = hyperparameters["learning_rate"], hyperparameters.pop("final_learning_rate")
         hyperparameters["learning_rate"] = LinearSchedule(first, last, 1.0)
     try:
         model = ALGORITHMS[recipe.algorithm](
-            "MlpPolicy",
+            policy_class(recipe.algorithm),
             venv,
-            policy_kwargs=policy_keywords(recipe.network, venv.get_attr("options", 0)[0]),
+            policy_kwargs=policy_keywords(recipe.algorithm, recipe.network, options),
             seed=algorithm_seed,
             device="cpu",
             stats_window_size=1000,
@@ -77,7 +83,7 @@ def policy_of(model: Any, settings: RunSettings) -> SavedNetwork:
 
 
 def _environment(settings: RunSettings) -> VecEnv:
-    count, parsed = settings.recipe.n_envs, Settings.parse(settings.env_options)
+    count, parsed = settings.recipe.n_envs, settings.training_settings()
     if settings.engine == "compiled":
         return CrossingVecEnv(count, _parsed=parsed)
     on_the_model = replace(parsed, engine="model")

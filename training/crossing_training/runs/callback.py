@@ -22,6 +22,7 @@ _SECONDS_BETWEEN_CHECKPOINTS = 120
 _TAGS = {
     "train_win_rate": "rollout/win_rate",
     "train_return": "rollout/return",
+    "train_regret": "rollout/regret",
     "validation_win_rate": "validation/win_rate",
     "validation_regret": "validation/regret",
 }
@@ -64,6 +65,9 @@ class TrainingCallback(BaseCallback):
             "seconds": round(time.monotonic() - self._began, 1),
             "train_win_rate": _mean(model.ep_success_buffer),
             "train_return": _mean([episode["r"] for episode in model.ep_info_buffer]),
+            "train_regret": _mean(
+                [one["regret"] for one in model.ep_info_buffer if "regret" in one]
+            ),
             "validation_win_rate": _mean(episodes.won),
             "validation_regret": _mean(episodes.regret),
             "learning_rate": logged.get("train/learning_rate"),
@@ -91,6 +95,10 @@ class TrainingCallback(BaseCallback):
         self._board.close()
 
     def _on_step(self) -> bool:
+        infos = self.locals["infos"]
+        if "regret" in infos[0]:  # SB3 keeps a window of the latest `episode` entries.
+            for index in np.flatnonzero(self.locals["dones"]):
+                infos[index]["episode"]["regret"] = infos[index]["regret"]
         return not self._stop.is_set()
 
     def _on_rollout_start(self) -> None:

@@ -12,6 +12,7 @@ from crossing_agents.saved import WEIGHTS_FILE
 from stable_baselines3.common.logger import Logger
 
 from crossing_training._support.progress import progress
+from crossing_training.curriculum.callback import LevelReplayCallback
 from crossing_training.folders.run import RunFolder
 from crossing_training.folders.settings import RunSettings
 from crossing_training.rollouts.rollout import PolicyError
@@ -67,8 +68,10 @@ def _learn(folder: RunFolder, settings: RunSettings, show_progress: bool) -> Run
             callback.save()
             # SB3 adds these steps to those done, so its schedules carry on where they were.
             remaining = max(total - model.num_timesteps, 0)
+            score = settings.recipe.hyperparameters.get("level_replay")
+            callbacks = [callback, LevelReplayCallback(score)] if score else callback
             with _divergence_named(model):
-                model.learn(remaining, callback, log_interval=None, reset_num_timesteps=False)
+                model.learn(remaining, callbacks, log_interval=None, reset_num_timesteps=False)
                 if not stop.is_set():
                     callback.validate()
             callback.save()

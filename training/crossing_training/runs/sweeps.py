@@ -1,15 +1,19 @@
 """Training environments x algorithms x seeds, on this machine or on a Dask cluster."""
 
 import itertools
+import math
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from crossing_env._support import validation as check
+from crossing_training._support.console import print_grid
+from crossing_training._support.environments import merge_options
 from crossing_training._support.progress import progress as show_progress
 from crossing_training.folders.run import RunFolder, holds_anything, locked
 from crossing_training.folders.settings import RunSettings
-from crossing_training.folders.sweep import SweepFolder
+from crossing_training.folders.sweep import Entry, SweepFolder
 from crossing_training.jobs import job_pool, store_files
 from crossing_training.runs.training import PathLike, begin, resume, run_settings
 
@@ -24,6 +28,7 @@ def sweep(
     recipe: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     env_options: Mapping[str, Any] | None = None,
+    grid: Mapping[str, Sequence[Any]] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
@@ -32,16 +37,23 @@ def sweep(
     """Train every combination that `out` does not hold already, as `crossing sweep` does.
 
     Returns each run's folder, with None if it is finished, or else why it failed. `workers` is the
-    runs at once on this machine; with `scheduler`, the cluster's threads decide that.
+    runs at once on this machine; with `scheduler`, the cluster's threads decide that. `grid` lists
+    values to try for some settings, and a benchmark of the folder plays the best on validation.
     """
-    folder, plans = SweepFolder(out), dict[Path, RunSettings]()
+    folder, entries = SweepFolder(out), dict[Entry, RunSettings]()
     names: list[Any] = [[one] if isinstance(one, str) else one for one in (envs, algos)]
     for env, algo, seed in itertools.product(names[0], names[1] or [None], seeds):
-        plan = run_settings(env, algo, seed, steps, "compiled", recipe, settings, env_options)
-        if plans.setdefault(folder.run(plan).path, plan) != plan:
-            raise ValueError(
-                f"two different runs would share {folder.run(plan).path}: use two sweeps"
-            )
+        rivals = []
+        for point in _points(grid or {}):
+            changes = merge_options(settings, **point)
+            plan = run_settings(env, algo, seed, steps, "compiled", recipe, changes, env_options)
+            if entries.setdefault(entry := Entry.of(plan, point), plan) != plan:
+                raise ValueError(
+                    f"two different runs would share {folder.run(entry).path}: use two sweeps"
+                )
+            rivals.append(plan)
+        _check_comparable(rivals)
+    plans = {folder.run(entry).path: plan for entry, plan in entries.items()}
     if not plans:
         raise ValueError("a sweep needs at least one environment and one seed")
     if holds_anything(folder.path) and not folder.manifest.exists():
@@ -63,13 +75,13 @@ def sweep(
             for path, plan in plans.items()
             if overwrite or not _is_done(path, plan)
         }
-        for path in folder.unlike(plans.values())[:1]:
+        for path in folder.unlike(entries)[:1]:
             warnings.warn(
                 f"{path} was trained with other settings, so a benchmark of this sweep will show "
                 "it as another method",
                 stacklevel=2,
             )
-        folder.plan(plans.values())
+        folder.plan(entries)
         with show_progress("Sweep", len(jobs), shown=progress) as advance:
             finishing = pool.run(f"{__name__}:{train_job.__name__}", jobs, store)
             for done, (path, failure) in enumerate(finishing, start=1):
@@ -84,6 +96,35 @@ def train_job(folder: Path, job: Mapping[str, Any]) -> None:
         begin(RunSettings.from_json(job["run"]), folder, overwrite=True, progress=False)
     else:
         resume(folder)
+
+
+def print_choices(out: PathLike) -> None:
+    """Print how each point of a sweep's grid did on validation, and which is chosen."""
+    rows = [
+        [env, algorithm, point, f"{regret:.4f}", "chosen" * (rank == 0)]
+        for (env, algorithm), regrets in SweepFolder(out).validation_regrets().items()
+        for rank, (point, regret) in enumerate(regrets.items())
+    ]
+    if rows:
+        headings = ("environment", "algorithm", "settings", "validation regret", "")
+        print_grid("The grid", headings, rows, text_columns=3)
+
+
+def _points(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    for name, values in grid.items():
+        if not isinstance(values, list | tuple) or not values:
+            raise ValueError(f"the grid must give a list of values for {name}")
+    check.integer("the number of points in a grid", math.prod(map(len, grid.values())), 1, 10_000)
+    return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+
+
+def _check_comparable(rivals: Sequence[RunSettings]) -> None:
+    def validation(plan: RunSettings) -> Any:
+        options = plan.held_out("validation", 1).settings.as_keywords()
+        return options | {"rewards": None, "episodes": plan.recipe.validation_episodes}
+
+    if any(validation(plan) != validation(rivals[0]) for plan in rivals[1:]):
+        raise ValueError("a grid is decided on validation, so it cannot vary the game itself")
 
 
 def _is_done(path: Path, plan: RunSettings) -> bool:

@@ -7,7 +7,15 @@ an existing file only with `overwrite=True`.
 
 from crossing_training.benchmark.reporters.data import write_csv, write_json
 from crossing_training.benchmark.reporters.markdown import write_markdown
-from crossing_training.benchmark.reporters.pages import write_figure, write_html
+from crossing_training.benchmark.reporters.pages import write_curves, write_figure, write_html
 from crossing_training.benchmark.reporters.terminal import print_table
 
-__all__ = ["print_table", "write_csv", "write_figure", "write_html", "write_json", "write_markdown"]
+__all__ = [
+    "print_table",
+    "write_csv",
+    "write_curves",
+    "write_figure",
+    "write_html",
+    "write_json",
+    "write_markdown",
+]

@@ -39,6 +39,8 @@ def write_csv(benchmark: Benchmark, path: PathLike, *, overwrite: bool = False) 
                 for start in range(0, len(run), _ROWS_AT_ONCE):
                     part = slice(start, start + _ROWS_AT_ONCE)
                     arrays = {name: getattr(run, field)[part] for name, field in _ARRAYS.items()}
+                    if not result.exact_regret:
+                        arrays["regret"] = np.full(len(arrays["regret"]), "")
                     arrays["outcome"] = np.array(OUTCOMES)[arrays["outcome"]]
                     rows = enumerate(
                         zip(*(one.tolist() for one in arrays.values()), strict=True), start

@@ -27,6 +27,16 @@ def write_figure(benchmark: Benchmark, path: PathLike, *, overwrite: bool = Fals
     write_output(path, paper_figure(benchmark, kind), overwrite)
 
 
+def write_curves(benchmark: Benchmark, path: PathLike, *, overwrite: bool = False) -> None:
+    """Write the run folders' learning curves for a paper, as PNG, PDF or SVG by the file's name."""
+    kind = figure_format(path)
+    if not any(result.curves for result in benchmark.results):
+        raise ValueError("there are no learning curves to draw: no policy is a run folder")
+    from crossing_training.benchmark.reporters.plots import curves_figure
+
+    write_output(path, curves_figure(benchmark, kind), overwrite)
+
+
 def write_html(benchmark: Benchmark, path: PathLike, *, overwrite: bool = False) -> None:
     """Write one page that needs no network: tables, plots, and replays of the worst failures."""
     require_extra("report", "the HTML report")

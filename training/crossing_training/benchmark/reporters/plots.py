@@ -69,6 +69,32 @@ def paper_figure(benchmark: Benchmark, kind: str) -> bytes:
         return _saved(figure, kind)
 
 
+def curves_figure(benchmark: Benchmark, kind: str) -> bytes:
+    """A panel for each environment, with each method's mean learning curve and its seeds' range."""
+    groups = [[one for one in results if one.curves] for results in benchmark.by_environment]
+    groups = [results for results in groups if results]
+    colors = {one.policy: None for results in groups for one in results}
+    across = min(len(groups), 2)
+    down = -(-len(groups) // across)
+    with _styled():
+        figure = Figure(figsize=(3.5 * across, 2.7 * down), layout="constrained")
+        for place, results in enumerate(groups, start=1):
+            axes = figure.add_subplot(down, across, place, title=_label(results[0].env))
+            lines = [_band(axes, one, f"C{list(colors).index(one.policy)}") for one in results]
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+            names = list(map(marked_name, results))
+            _finish(axes, "training steps", "validation win rate", lines, names)
+        return _saved(figure, kind)
+
+
+def _band(axes: Axes, result: Result, color: str) -> Any:
+    # Seeds validate at different steps after a resume, so all are read at the shortest one's.
+    steps = np.array([step for step, _ in min(result.curves, key=lambda curve: curve[-1][0])])
+    rates = np.array([np.interp(steps, *np.transpose(curve)) for curve in result.curves])
+    axes.fill_between(steps, rates.min(axis=0), rates.max(axis=0), color=color, alpha=0.2, lw=0)
+    return axes.plot(steps, rates.mean(axis=0), ".-" if len(steps) < 3 else "-", color=color)[0]
+
+
 def learning_curves(axes: Axes, curves: Curves) -> None:
     """Validation win rate through training: a colour for each method, and a line for each seed."""
     lines = []
@@ -118,6 +144,8 @@ def _outcomes(wins: Axes, regrets: Axes, results: Sequence[Result]) -> None:
         figures, color = result.figures, COLORS[6 if result.baseline else 0]
         wins.plot(figures["win_rate_interval"], [place, place], "|-", color=color)
         for axes, name in ((wins, "win_rate"), (regrets, "mean_regret")):
+            if figures[name] is None:
+                continue
             seeds = figures[f"{name}_by_seed"]
             axes.plot(seeds, [place] * len(seeds), ".", color=color, alpha=0.3)
             axes.plot(figures[name], place, "o", color=color, markersize=4)

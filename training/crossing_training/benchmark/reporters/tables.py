@@ -109,7 +109,7 @@ def _outcomes(results: Sequence[Result]) -> Table:
         low, high = figures["win_rate_interval"]
         win = f"{figures['win_rate']:.1%} [{low * 100:.1f}, {high * 100:.1f}]"
         rates = [f"{figures[name]:.1%}" for name in ("crash_rate", "timeout_rate", "par_rate")]
-        rows.append([marked_name(result), win, *rates, f"{figures['mean_regret']:.3f}"])
+        rows.append([marked_name(result), win, *rates, _number(figures["mean_regret"], "{:.3f}")])
     if lone := [one.policy for one in results if one.provisional and len(one.runs) == 1]:
         notes.append(
             f"One training seed, so provisional as a claim about a method: {', '.join(lone)}"
@@ -174,10 +174,12 @@ def _diagnostics(results: Sequence[Result]) -> Table:
                 _number(critic.get("mean_error"), "{:+.3f}"),
                 _number(critic.get("mean_absolute_error"), "{:.3f}"),
                 _number(critic.get("correlation"), "{:.2f}"),
+                _number(critic.get("q_overestimation"), "{:+.3f}"),
+                _number(critic.get("gamma"), "{:g}"),
             ]
             rows.append([result.policy, *cells])
     headings = ("policy", "training wins", "gap", "critic bias", "critic error", "correlation")
-    return Table("Diagnostics", headings, rows)
+    return Table("Diagnostics", (*headings, "Q too high by", "gamma"), rows)
 
 
 def _pairs(pairs: Sequence[Mapping[str, Any]], labels: Mapping[str, str]) -> Table:
@@ -185,7 +187,7 @@ def _pairs(pairs: Sequence[Mapping[str, Any]], labels: Mapping[str, str]) -> Tab
         [
             f"{labels[pair['first']]} less {labels[pair['second']]}",
             _estimate(pair["win_rate"], "{:+.1f}", scale=100),
-            _estimate(pair["regret"], "{:+.3f}"),
+            _estimate(pair["regret"], "{:+.3f}") if pair["regret"] else NOTHING,
         ]
         for pair in pairs
     ]

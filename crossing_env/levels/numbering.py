@@ -10,10 +10,15 @@ MAX_STATES = 5_000_000
 
 def state_count(level: Level) -> int:
     """The states in the level's table. Raises ValueError past the limit."""
-    count = math.prod(level.state_shape)
+    return checked_state_count(level.state_shape)
+
+
+def checked_state_count(shape: tuple[int, int, int]) -> int:
+    """`state_count` for a level with this `state_shape`."""
+    count = math.prod(shape)
     if count > MAX_STATES:
         raise ValueError(
-            f"this level has {count:,} states (its traffic repeats every {level.period:,} turns), "
+            f"this level has {count:,} states (its traffic repeats every {shape[0]:,} turns), "
             f"and a table can hold {MAX_STATES:,} at most"
         )
     return count

@@ -10,6 +10,9 @@ from crossing_env._support import validation as check
 from crossing_env.levels import Level
 from crossing_env.model import Game
 
+UNNUMBERED = -1
+"""The number of a level that was handed to `reset`."""
+
 _LARGEST_COUNT = 2**62
 
 
@@ -48,7 +51,7 @@ class State:
         if not isinstance(self.level, Level):
             raise ValueError(f"a state's level must be a Level, not {type(self.level).__name__}")
         bounds = {
-            "number": (0, check.LARGEST_INTEGER),
+            "number": (UNNUMBERED, check.LARGEST_INTEGER),
             "par": (-1, _LARGEST_COUNT),
             "turn": (0, _LARGEST_COUNT),
             "row": (0, self.level.goal_row),

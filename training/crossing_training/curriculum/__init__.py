@@ -1,0 +1,1 @@
+"""Choosing which levels to train on."""
