@@ -1,0 +1,144 @@
+"""`crossing play --html`: a round of the game, written as one page that needs nothing else."""
+
+import base64
+import gzip
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from crossing_agents import load_policy
+
+from crossing_env import Action, CrossingEnv
+from crossing_training.benchmark.task import Task
+from crossing_training.environments import (
+    already_warned,
+    full_options,
+    named_environment,
+    played_preset,
+)
+from crossing_training.outputs import (
+    PathLike,
+    check_outputs,
+    printable,
+    standard_output_reserved,
+    write_output,
+)
+from crossing_training.play.replays import replay_policy
+from crossing_training.play.rounds import LEVELS_IN_A_ROUND, POINTS_AT_PAR, Box
+from crossing_training.play.web.tables import Pictures, check_size, move_tables
+
+_MOST_BYTES = 2_000_000
+_CELL = 128
+_SCRIPTS = ("round.js", "words.js", "board.js", "panels.js", "controls.js")
+
+
+def write_game(
+    path: PathLike,
+    env: PathLike = "easy",
+    *,
+    options: Mapping[str, Any] | None = None,
+    policies: Sequence[str] = (),
+    seed: int | None = None,
+    overwrite: bool = False,
+) -> None:
+    """Write the round that `crossing play` would deal with this seed, as a page of under 2 MB.
+
+    `env` is a name, an id, or a level file or folder, and `options` are the environment's. Each
+    of `policies` is recorded on every level, for the player to watch. Raises ValueError, and
+    writes nothing, if there is slip or the levels do not fit.
+    """
+    check_outputs(path, overwrite=overwrite, inputs=(env, options, policies))
+    env_id, given = named_environment(env, options)
+    with standard_output_reserved(os.fspath(path)):
+        game = _game(env_id, given, policies, seed)
+    game["title"] = _title(env_id, given)
+    page = _page(game).encode()
+    if len(page) >= _MOST_BYTES:
+        raise ValueError(
+            f"these {len(game['levels'])} levels make a page of {len(page) / 1e6:.1f} MB, and it "
+            "must stay under 2 MB: choose fewer with --env-option num_levels=N, or smaller ones"
+        )
+    write_output(path, page, overwrite)
+
+
+def _game(
+    env_id: str, given: Mapping[str, Any], policies: Sequence[str], seed: int | None
+) -> dict[str, Any]:
+    env = CrossingEnv(**full_options(env_id, given))
+    settings = env.options
+    if settings["slip"]:
+        raise ValueError(
+            "the page has no slip, since it judges each move by where that move is sure to lead: "
+            "leave slip out, or play without --html"
+        )
+    players = [(_short(name), load_policy(name, played_preset(env_id, given))) for name in policies]
+    pictures, levels = Pictures(settings["theme"], _CELL), []
+    numbers = _level_numbers(settings, given, seed)
+    for number in numbers:
+        par = env.reset(options={"level": number})[1]["par"]
+        check_size(env.level, number)
+        with already_warned():
+            one_level = {"split": settings["split"], "start_level": number, "num_levels": 1}
+            task = Task(env_id, {**given, **one_level}, episodes=1, seed=seed or 0)
+        replays = [replay_policy(policy, name, task, 0) for name, policy in players]
+        agents = [{"name": one.name, "actions": one.actions} for one in replays]
+        levels.append(
+            {"par": par, "limit": env.max_steps, "agents": agents}
+            | move_tables(env.level, settings["rewards"])
+            | pictures.of_level(env.level)
+        )
+    return {
+        "format": 1,
+        "roundLength": min(LEVELS_IN_A_ROUND, len(numbers)),
+        "directions": [action.direction for action in Action],
+        "points": [Box(0, extra, "won").points for extra in range(POINTS_AT_PAR)],
+        "levels": levels,
+        "player": pictures.of_player(),
+        "sprites": pictures.sources,
+    }
+
+
+def _level_numbers(
+    settings: dict[str, Any], given: Mapping[str, Any], seed: int | None
+) -> Sequence[int]:
+    """All of a fixed list, in order unless another order is asked for; or else ten draws."""
+    first, fixed = settings["start_level"], settings["levels"]
+    count = settings["num_levels"] or (len(fixed) - first if fixed else LEVELS_IN_A_ROUND)
+    if fixed and given.get("level_order") != "random":
+        return range(first, first + count)
+    with already_warned():
+        env = CrossingEnv(**settings)
+    seeds = [seed] + [None] * (min(count, LEVELS_IN_A_ROUND) - 1)
+    return [env.reset(seed=one)[1]["level"] for one in seeds]
+
+
+def _title(env_id: str, given: Mapping[str, Any]) -> str:
+    """The name of the preset, or of the levels' file or folder."""
+    levels = given.get("levels")
+    if levels is None:
+        return played_preset(env_id, given).split("/")[-1].removesuffix("-v0").capitalize()
+    if isinstance(levels, str | os.PathLike) and "\n" not in os.fspath(levels):
+        return _short(levels).removesuffix(".txt")
+    return "Own levels"
+
+
+def _short(name: PathLike) -> str:
+    """A name without its folders, since the page is handed out. A run's `best` keeps its run."""
+    path = Path(os.path.abspath(name))  # noqa: PTH100 - resolve() would follow links
+    return printable("/".join(path.parts[-2:]) if path.name == "best" else path.name)
+
+
+def _page(game: Mapping[str, Any]) -> str:
+    def source(name: str) -> str:
+        return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+    # Users' names travel only in here, as base64, and the script sets them only as text.
+    packed = gzip.compress(json.dumps(game, separators=(",", ":")).encode(), 6, mtime=0)
+    return Template(source("page.html")).substitute(
+        style=source("page.css"),
+        game=base64.b64encode(packed).decode(),
+        script="\n".join(map(source, _SCRIPTS)),
+    )
