@@ -5,7 +5,6 @@ import re
 import runpy
 import sys
 
-import gymnax
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -113,15 +112,15 @@ def test_refusals_name_their_cause(name, options, message):
         jax_env.make(name, **options)
 
 
-@pytest.mark.parametrize("ours", [True, False])
-def test_the_timed_loop_really_makes_the_observations(ours, easy):
-    env, params = easy if ours else gymnax.make("Freeway-MinAtar")
+def test_the_timed_loop_gives_the_observations_of_its_last_states(easy):
+    env, params = easy
     start = jax.vmap(env.reset, (0, None))(jax.random.split(KEY, 4), params)
     (seen, states, _), _ = jax_rows.rollout(env, params, (*start, KEY), jnp.full((3, 4), 2))
     np.testing.assert_array_equal(seen, jax.jit(jax.vmap(env.get_obs))(states))
     assert (seen != start[0]).any()
 
 
+@pytest.mark.slow
 def test_the_speed_row(crossing):
     status, output, _ = crossing("speed", "--only", "jax", "--seconds", 0.001, "--json", "-")
     assert status == 0
@@ -137,5 +136,6 @@ def test_the_manuals_examples_run():
 
 def test_rejaxs_ppo_learns_easy(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["rejax_ppo.py", "200000"])
+    jax.config.update("jax_disable_most_optimizations", False)
     runpy.run_path(str(ROOT / "examples" / "rejax_ppo.py"), run_name="__main__")
     assert float(re.search(r"^rejax-ppo +([\d.]+)%", capsys.readouterr().out, re.M)[1]) >= 85

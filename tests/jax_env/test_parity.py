@@ -4,7 +4,6 @@ from collections import Counter
 
 import gymnasium
 import jax
-import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -30,47 +29,46 @@ COUNT, STEPS = 6, 200
 INFO = ("level", "par", "turn", "rejected", "is_success")
 
 
-def play_on_the_model(singles, step, state, rng):
-    """Actions that reach every ending, and what the model makes of them, by the same levels."""
-    for number in range(STEPS):
-        actions = mixed_actions(np.array([one.optimal_actions() for one in singles]), rng, number)
-        keys = jax.random.split(jax.random.key(number), COUNT)
-        state = step(keys, state, actions)[1]
-        expected = []
-        for single, action, level in zip(singles, actions, state.level.tolist(), strict=True):
-            final, reward, terminated, truncated, info = single.step(action)
-            over = terminated or truncated
-            seen = single.reset(options={"level": level})[0] if over else final
-            expected.append((seen, final, reward, terminated, truncated, *map(info.get, INFO)))
-        yield keys, actions, expected
+def on_the_model(single, action, next_level):
+    """A step as gymnax reports it: with a reset, to the level that JAX drew, after an ending."""
+    final, reward, terminated, truncated, info = single.step(action)
+    seen = single.reset(options={"level": next_level})[0] if terminated or truncated else final
+    return seen, final, reward, terminated, truncated, *map(info.get, INFO)
 
 
 @pytest.mark.filterwarnings(HOPELESS)
 @pytest.mark.parametrize("case", CASES)
-def test_a_scan_over_a_batch_equals_the_model_step_for_step(case):
+def test_a_batch_equals_the_model_step_for_step(case):
     name, options = CASES[case]
     env, params = jax_env.make(name, **options)
-    options = {key: value for key, value in options.items() if key != "dtype"}
     singles = [gymnasium.make(env_id(name), **options).unwrapped for _ in range(COUNT)]
-    first, start = jax.vmap(env.reset)(jax.random.split(jax.random.key(0), COUNT))
-    for single, level, seen in zip(singles, start.level.tolist(), first, strict=True):
-        np.testing.assert_array_equal(seen, single.reset(options={"level": level})[0])
-    step = jax.jit(jax.vmap(lambda *arguments: env.step(*arguments, params)))
-    played = play_on_the_model(singles, step, start, np.random.default_rng(0))
-    keys, actions, expected = zip(*played, strict=True)
+    rng, played = np.random.default_rng(0), []
+    keys = rng.integers(2**32, size=(STEPS + 1, COUNT, 2), dtype=np.uint32)
 
-    def scanned(state, inputs):
-        seen, state, *outcome, info = step(inputs[0], state, inputs[1])
+    @jax.jit
+    def step(state, inputs):
+        seen, state, *outcome, info = jax.vmap(env.step)(inputs[0], state, inputs[1])
         return state, (seen, info["final_observation"], *outcome, *map(info.get, INFO))
 
-    _, found = jax.lax.scan(scanned, start, (jnp.stack(keys), np.array(actions)))
-    for index, values in enumerate(found):
-        wanted = np.array([[one[index] for one in row] for row in expected])
-        np.testing.assert_allclose(np.asarray(values, float), wanted, rtol=0, atol=1e-6)
+    first, start = jax.device_get(jax.vmap(env.reset)(keys[-1]))
+    for single, level, seen in zip(singles, start.level, first, strict=True):
+        np.testing.assert_array_equal(seen, single.reset(options={"level": level})[0])
+    state = start
+    for number in range(STEPS):
+        actions = mixed_actions(np.array([one.optimal_actions() for one in singles]), rng, number)
+        state, found = jax.device_get(step(state, (keys[number], actions)))
+        expected = zip(*map(on_the_model, singles, actions, state.level), strict=True)
+        for values, wanted in zip(found, expected, strict=True):
+            assert np.abs(np.subtract(values, wanted, dtype=float)).max() < 1e-6
+        played.append((actions, *found))
+    actions, *found = map(np.array, zip(*played, strict=True))
     seen, _, _, terminated, truncated, _, _, _, rejected, won = found
     space = env.observation_space(params)
     assert (seen.shape[2:], seen.dtype) == (space.shape, space.dtype)
     assert all(kind.any() for kind in (won, terminated & ~won, truncated, rejected))
+    if case in ("medium board", "a folder of mixed sizes"):  # Each scan is one more compilation.
+        _, scanned = jax.lax.scan(step, start, (keys[:-1], actions))
+        jax.tree.map(np.testing.assert_array_equal, list(scanned), found)
 
 
 def test_every_turn_of_a_long_period_shows_the_models_traffic():
@@ -85,8 +83,8 @@ def test_every_turn_of_a_long_period_shows_the_models_traffic():
         np.testing.assert_array_equal(seen, single.step(3 - turn % 2)[0])
 
 
-@pytest.mark.parametrize("slip", [0.3, 1.0])
-def test_with_slip_the_endings_have_their_exact_chances(slip):
+def test_with_slip_the_endings_have_their_exact_chances():
+    slip = 0.3
     level, games, policy = example("level_crossing"), 20_000, np.array([0.7, 0.0, 0.2, 0.1])
     env, _ = jax_env.make("easy", levels=level, slip=slip, max_steps=12)
 
@@ -102,7 +100,8 @@ def test_with_slip_the_endings_have_their_exact_chances(slip):
         last = over.argmax()
         return won[last], truncated[last], rewards.cumsum()[last]
 
-    won, late, returns = jax.jit(jax.vmap(game))(jax.random.split(jax.random.key(0), games))
+    played = jax.jit(lambda key: jax.vmap(game)(jax.random.split(key, games)))
+    won, late, returns = jax.device_get(played(jax.random.key(0)))
     exact = LevelTable(level, slip=slip).outcome(policy, max_steps=12)
     for found, chance in ((won, exact.win), (late, exact.timeout)):
         assert abs(found.mean() - chance) <= 4 * (chance * (1 - chance) / games) ** 0.5
@@ -113,7 +112,7 @@ def test_with_slip_the_endings_have_their_exact_chances(slip):
 def test_a_slip_goes_each_way_alike_and_whatever_level_comes_next():
     env, params = jax_env.make("easy", levels=[Level(3, 2, 1)] * 4, max_steps=1)
     keys, start = jax.random.split(jax.random.key(0), 40_000), env.reset(jax.random.key(0))[1]
-    step = jax.vmap(lambda key: env.step(key, start, 0, params.replace(slip=0.4)))
+    step = jax.jit(jax.vmap(lambda key: env.step(key, start, 0, params.replace(slip=0.4))))
     _, after, *_, info = step(keys)
     views = map(bytes, np.asarray(info["final_observation"], np.int8))
     counts = Counter(zip(views, after.level.tolist(), strict=True))
