@@ -3,7 +3,7 @@
 It needs the `jax` extra. See docs/jax.md.
 """
 
-from crossing_env._extras import require_extra
+from crossing_env._support.extras import require_extra
 
 require_extra("jax", "crossing_env.jax_env")
 

@@ -9,7 +9,7 @@ from flax import struct
 from gymnax.environments import environment, spaces
 from jax import Array, lax
 
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
 from crossing_env.actions import Action
 from crossing_env.jax_env.pool import LARGEST_COUNT, LOST, WON, Pool
 from crossing_env.jax_env.timetable import Place, View

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import gymnasium
-
-from crossing_env import _validation as check
+from crossing_env._support import validation as check
+from crossing_env.env import CrossingEnv
 from crossing_env.jax_env.environment import CrossingJaxEnv, EnvParams
 from crossing_env.jax_env.pool import LARGEST_COUNT, build_pool
 from crossing_env.jax_env.timetable import LONGEST_LOOKAHEAD, View
-from crossing_env.registration import resolve_id
+from crossing_env.registration import id_options, resolve_id
 
 GENERATED_LEVELS = 10_000
 
@@ -33,9 +32,9 @@ def make(
     dtype = check.choice("dtype", options.pop("dtype", "float32"), ("float32", "int8"))
     if num_levels is not None:
         options["num_levels"] = num_levels
-    single: Any = gymnasium.make(resolve_id(name), **options).unwrapped
+    single = CrossingEnv(**id_options(name) | options)
     settings = single.options
-    view = _view(settings, single.observation_space.shape, dtype)
+    view = _view(settings, single.observation_space.shape or (), dtype)
     pool, longest = build_pool(single, _level_numbers(settings), view)
     params = EnvParams(max_steps_in_episode=longest, slip=settings["slip"], pool=pool)
     return CrossingJaxEnv(resolve_id(name), view, params), params

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from crossing_env._extras import has_extra
+from crossing_env._support.extras import has_extra
 from crossing_training.speed.timing import Row, Workload, compare, timed
 from crossing_training.speed.workloads import MEDIUM
 
