@@ -6,9 +6,9 @@ import re
 
 import numpy as np
 import pytest
-from crossing_training.benchmark.task import Task
-from crossing_training.play.replays import replay_actions
 from crossing_training.play.rounds import Round
+from crossing_training.rollouts.replays import replay_actions
+from crossing_training.rollouts.task import Task
 from PIL import Image
 
 from crossing_env import Action, CrossingEnv, solve
@@ -47,8 +47,8 @@ def assert_same(seen, game):
 
 
 def script(game, rng):
-    """A round and a bit, played in turn at par, carelessly, with help, and against the edge."""
-    for level in range(game.length + 1):
+    """A round, played in turn at par, carelessly, with help, and against the edge."""
+    for level in range(game.length):
         style = level % 5
         while not game.box.ending:
             best = Action(int(game.env.optimal_actions().argmax()))
@@ -60,20 +60,15 @@ def script(game, rng):
                 yield rng.choice(
                     ["h", "u", "z", "backspace", "r", "n"] if style == 2 else [*"wsad"]
                 )
-        yield from ("w", "h", ["return", "space", "n"][level % 3])
+        yield from ("w", "h")
+        if not game.is_over:
+            yield ["return", "space", "n"][level % 3]
 
 
 def test_a_scripted_round_equals_the_rule_model_move_for_move(open_game):
     options = {"preset": {"goal_row": 5, "railways": 1}, "max_steps": 16}
     page, game = open_game("medium", options=options, seed=3), Round(CrossingEnv(**options), 10, 3)
-    marks = set()
     for key in script(game, np.random.default_rng(0)):
-        if game.is_over and key in ("return", "space", "n"):
-            marks = {box.mark for box in game.boxes}
-            assert f"The round is over: {game.totals[-1]} of 100" in press(page)["message"]
-            game = Round(CrossingEnv(**options), 10, 3)  # The page deals its ten levels again.
-            assert_same(press(page, key), game)
-            break
         steps, values = game.env.steps_to_goal(), game.env.q_values()
         moved, seen = game.press(key), press(page, key)
         assert_same(seen, game)
@@ -83,6 +78,9 @@ def test_a_scripted_round_equals_the_rule_model_move_for_move(open_game):
             assert [float(value) for _, value in seen["answers"]] == pytest.approx(values, abs=5e-4)
         if key == "h" and not game.box.ending:
             assert seen["message"] == game.message + "."
+    assert f"The round is over: {game.totals[-1]} of 100" in seen["message"]
+    assert_same(press(page, "return"), Round(CrossingEnv(**options), 10, 3))
+    marks = {box.mark for box in game.boxes}
     assert {"PAR", "X", "T"} < marks
     assert all(any(sign in mark for mark in marks) for sign in "+*")
 
@@ -142,6 +140,7 @@ def test_by_touch_on_a_phone(open_game):
         game.press(key)
         gesture()
         assert_same(press(page), game)
+    page.wait_for_function("() => !document.getAnimations().length")  # The button fades in first.
     tap("Play again")
     assert press(page)["sheet"] == [["0/4", "", ""]]
     assert page.evaluate("[document.documentElement.scrollWidth, scrollY]") == [360, 0]

@@ -4,6 +4,7 @@ import base64
 import gzip
 import json
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from string import Template
@@ -12,23 +13,24 @@ from typing import Any
 from crossing_agents import load_policy
 
 from crossing_env import Action, CrossingEnv
-from crossing_training.benchmark.task import Task
-from crossing_training.environments import (
-    already_warned,
+from crossing_env.settings import Settings
+from crossing_training._support.environments import (
     full_options,
     named_environment,
     played_preset,
 )
-from crossing_training.outputs import (
+from crossing_training._support.outputs import (
+    STANDARD_OUTPUT,
     PathLike,
     check_outputs,
     printable,
     standard_output_reserved,
     write_output,
 )
-from crossing_training.play.replays import replay_policy
 from crossing_training.play.rounds import LEVELS_IN_A_ROUND, POINTS_AT_PAR, Box
 from crossing_training.play.web.tables import Pictures, check_size, move_tables
+from crossing_training.rollouts.replays import replay_policy
+from crossing_training.rollouts.task import Task
 
 _MOST_BYTES = 2_000_000
 _CELL = 128
@@ -62,57 +64,50 @@ def write_game(
             "must stay under 2 MB: choose fewer with --env-option num_levels=N, or smaller ones"
         )
     write_output(path, page, overwrite)
+    if path != STANDARD_OUTPUT:
+        print(f"Wrote {printable(os.fspath(path))}", file=sys.stderr)
 
 
 def _game(
     env_id: str, given: Mapping[str, Any], policies: Sequence[str], seed: int | None
 ) -> dict[str, Any]:
-    env = CrossingEnv(**full_options(env_id, given))
-    settings = env.options
-    if settings["slip"]:
+    settings = Settings.parse(full_options(env_id, given) | {"render_mode": None})
+    if settings.dynamics.slip:
         raise ValueError(
             "the page has no slip, since it judges each move by where that move is sure to lead: "
             "leave slip out, or play without --html"
         )
     players = [(_short(name), load_policy(name, played_preset(env_id, given))) for name in policies]
-    pictures, levels = Pictures(settings["theme"], _CELL), []
-    numbers = _level_numbers(settings, given, seed)
+    env, playlist = CrossingEnv(_parsed=settings.warn_of_unwinnable_levels()), settings.playlist
+    length = min(LEVELS_IN_A_ROUND, playlist.count)
+    if playlist.fixed_levels and given.get("level_order") != "random":
+        numbers = list(range(playlist.start_level, playlist.start_level + playlist.count))
+    else:
+        numbers = [env.reset(seed=one)[1]["level"] for one in [seed] + [None] * (length - 1)]
+    pictures, levels = Pictures(settings.theme, _CELL), []
     for number in numbers:
         par = env.reset(options={"level": number})[1]["par"]
         check_size(env.level, number)
-        with already_warned():
-            one_level = {"split": settings["split"], "start_level": number, "num_levels": 1}
-            task = Task(env_id, {**given, **one_level}, episodes=1, seed=seed or 0)
-        replays = [replay_policy(policy, name, task, 0) for name, policy in players]
+        one_level = {**given, "split": playlist.split, "start_level": number, "num_levels": 1}
+        replays = [
+            replay_policy(policy, name, Task(env_id, one_level, episodes=1, seed=seed or 0), 0)
+            for name, policy in players
+        ]
         agents = [{"name": one.name, "actions": one.actions} for one in replays]
         levels.append(
             {"par": par, "limit": env.max_steps, "agents": agents}
-            | move_tables(env.level, settings["rewards"])
+            | move_tables(env.level, settings.dynamics.rewards)
             | pictures.of_level(env.level)
         )
     return {
         "format": 1,
-        "roundLength": min(LEVELS_IN_A_ROUND, len(numbers)),
+        "roundLength": length,
         "directions": [action.direction for action in Action],
         "points": [Box(0, extra, "won").points for extra in range(POINTS_AT_PAR)],
         "levels": levels,
         "player": pictures.of_player(),
         "sprites": pictures.sources,
     }
-
-
-def _level_numbers(
-    settings: dict[str, Any], given: Mapping[str, Any], seed: int | None
-) -> Sequence[int]:
-    """All of a fixed list, in order unless another order is asked for; or else ten draws."""
-    first, fixed = settings["start_level"], settings["levels"]
-    count = settings["num_levels"] or (len(fixed) - first if fixed else LEVELS_IN_A_ROUND)
-    if fixed and given.get("level_order") != "random":
-        return range(first, first + count)
-    with already_warned():
-        env = CrossingEnv(**settings)
-    seeds = [seed] + [None] * (min(count, LEVELS_IN_A_ROUND) - 1)
-    return [env.reset(seed=one)[1]["level"] for one in seeds]
 
 
 def _title(env_id: str, given: Mapping[str, Any]) -> str:

@@ -47,7 +47,7 @@ function newsOf(attempt, directions) {
   if (choice.rejected) return "That is the edge, and it cost a step.";
   if (!choice.inTime) return `No crossing is left${choice.toGoal > 0 ? " in time" : ""}.`;
   const verdict = choice.best ? "was a best move" : `cost ${stepCount(choice.extra)}`;
-  return `${way} ${verdict}: ${choice.toGoal - 1} to go.`;
+  return `${way} ${verdict}. ${choice.toGoal - 1} to go.`;
 }
 
 /** The player's cell and the rows around it, for someone who cannot see the board. */
