@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PUBLIC := crossing_env crossing_env.model crossing_env.checks crossing_env.views crossing_agents \
 	crossing_agents.networks crossing_training crossing_training.benchmark.reporters
 
-.PHONY: demo test test-slow test-package test-compat lint api experiments speed pages gifs
+.PHONY: demo test test-slow test-package test-compat test-jax lint api experiments speed pages gifs
 
 demo: .venv/.train
 	$(BIN)/crossing train medium --out runs/demo --overwrite
@@ -17,8 +17,9 @@ demo: .venv/.train
 test: .venv/.all
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-test-slow: .venv/.all
+test-slow: .venv/.all .venv-jax/.all
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m slow
+	.venv-jax/bin/pytest -m slow tests/jax_env
 
 test-package: .venv/.all
 	bash scripts/check_package.sh
@@ -29,6 +30,10 @@ test-compat:
 	$(COMPAT_PYTHON) -m venv .venv-compat
 	.venv-compat/bin/python -m pip install --quiet --editable ".[dev]" gymnasium==1.2.2 numba==0.61.2
 	.venv-compat/bin/pytest --numprocesses auto --maxprocesses 4 tests/crossing_env
+
+# gymnax pins an older Gymnasium, so the JAX environment is tested in a venv of its own.
+test-jax: .venv-jax/.all
+	.venv-jax/bin/pytest --numprocesses 2 --dist loadfile tests/jax_env
 
 lint: .venv/.all
 	$(BIN)/ruff check .
@@ -70,3 +75,8 @@ gifs: .venv/.train
 	@echo "Installing into .venv, which takes a few minutes the first time."
 	$(INSTALL) --editable ".[train,window,cluster,datasets,dev]"
 	touch $@ .venv/.train
+
+.venv-jax/.all: pyproject.toml
+	$(PYTHON) -m venv .venv-jax
+	.venv-jax/bin/python -m pip install --quiet --editable ".[jax]" rejax==0.1.3 hypothesis pytest pytest-xdist
+	touch $@

@@ -8,6 +8,7 @@ _MODULES = {
     "window": ("pygame",),
     "cluster": ("distributed",),
     "datasets": ("minari", "h5py"),
+    "jax": ("gymnax",),
 }
 
 

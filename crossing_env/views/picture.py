@@ -43,7 +43,7 @@ def draw_traffic(scene: Scene, theme: Theme, cell: int) -> Image.Image:
     for lane, columns in scene.lanes():
         behind = lane.speed_on(turn) * (1 - scene.progress) if moving else 0
         top, sheltered = (level.goal_row - lane.row) * cell, lane.row in level.shelter_rows
-        looks = _sprites(lane, turn - moving, columns, level.width, sheltered, theme, cell)
+        looks = lane_sprites(lane, turn - moving, columns, level.width, sheltered, theme, cell)
         for column, sprite in zip(columns, looks, strict=True):
             left = round((column - behind) % level.width * cell)
             image.paste(sprite, (left, top), sprite)
@@ -52,7 +52,7 @@ def draw_traffic(scene: Scene, theme: Theme, cell: int) -> Image.Image:
     return image
 
 
-def _sprites(
+def lane_sprites(
     lane: LaneSpec, turn: int, columns: list[int], width: int, faded: bool, theme: Theme, cell: int
 ) -> list[Image.Image]:
     """A sprite for each of the lane's vehicles."""

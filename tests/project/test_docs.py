@@ -52,6 +52,7 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
 def test_the_docstrings_examples_run(package):
     inside = pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}.")
     names = [package, *(module.name for module in inside if "__main__" not in module.name)]
+    names = [name for name in names if "jax_env" not in name]  # `make test-jax` covers it.
     outcomes = [doctest.testmod(importlib.import_module(name)) for name in names]
     assert sum(outcome.failed for outcome in outcomes) == 0 < sum(one.attempted for one in outcomes)
 

@@ -69,11 +69,30 @@ def play(
     env_option: EnvOptions = None,
     theme: Theme = None,
     terminal: Terminal = False,
+    html: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Write the round as a web page; - is standard output."),
+    ] = None,
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(help=f"For the page to show: {arguments.POLICY_HELP} Repeat for more."),
+    ] = None,
+    overwrite: arguments.Overwrite = False,
 ) -> None:
     """Play a round of ten levels yourself, with the arrow keys or WASD."""
     from crossing_training.play.interactive import play_round
+    from crossing_training.play.web.export import write_game
 
     options = env_options(env_option, start_level=level, theme=theme)
     if level is not None:
         options.setdefault("level_order", "sequential")
-    play_round(env, options, seed, terminal)
+    if html is None:
+        if policy or overwrite:
+            raise ValueError("--policy and --overwrite are for a page: add --html FILE")
+        play_round(env, options, seed, terminal)
+    elif terminal:
+        raise ValueError("give either --html or --terminal, not both")
+    else:
+        write_game(
+            html, env, options=options, policies=policy or (), seed=seed, overwrite=overwrite
+        )

@@ -20,6 +20,7 @@ from crossing_training._support.outputs import check_outputs, write_output, writ
 from crossing_training._support.progress import progress
 from crossing_training.sb3.factory import make_vec_env
 from crossing_training.speed import peers, workloads
+from crossing_training.speed.jax_rows import jax_rows
 from crossing_training.speed.startup import startup_rows
 from crossing_training.speed.timing import Row, compare, limited
 from crossing_training.speed.workloads import MEDIUM, batch, played_batch
@@ -119,7 +120,8 @@ GROUPS: dict[str, Callable[[float], Iterable[Row]]] = {
     "answer-key": _answer_key,
     "sb3": _sb3,
     "startup": lambda _: startup_rows(),
-    "peers": _peers,  # Last, since JAX keeps threads running.
+    "peers": _peers,  # These two come last, since JAX keeps threads running.
+    "jax": jax_rows,
 }
 
 
@@ -139,7 +141,7 @@ def measure_speed(
             advance(done, name)
             gc.collect()
             rows += GROUPS[name](seconds)
-    absent = [name for name in ("minatar", "minigrid", "pgx") if not is_installed(name)]
+    absent = [name for name in ("minatar", "minigrid", "pgx", "gymnax") if not is_installed(name)]
     notes = [f"Not installed, so not measured: {', '.join(absent)}"] if absent else []
     title = f"Speed on {_processor()}"
     show = partial(print_grid, title, HEADINGS, notes=notes, text_columns=2)
@@ -177,7 +179,7 @@ def _processor() -> str:
 
 def _versions() -> dict[str, str]:
     found = {"python": platform.python_version()}
-    for name in _PACKAGES:
+    for name in (*_PACKAGES, "gymnax"):
         with suppress(PackageNotFoundError):
             found[name] = version(name)
     return found
