@@ -71,12 +71,20 @@ class Planner(BaseFeaturesExtractor):
         for turn in reversed(range(len(self._cells))):
             value = torch.addcmul(worths[turn], below_edge[turn], self.edge_worth)
             if later is not None:
-                square = later.unflatten(1, (turn + 3, turn + 3)).permute(0, 3, 1, 2)
-                best = functional.max_pool2d(square, 2, stride=1).permute(0, 2, 3, 1).flatten(1, 2)
-                value = torch.addcmul(value, best, share)
+                best = _best_neighbour(later.unflatten(1, (turn + 3, turn + 3)))
+                value = torch.addcmul(value, best.flatten(1, 2), share)
             later = value * free[turn]
         assert later is not None
         # What decides a move is how it compares with the best, and that gap can be small.
         gaps = later - later.amax(dim=1, keepdim=True)
         features = [later.flatten(1) / 4, torch.exp(2 * gaps).flatten(1), cells[:, index("cross")]]
         return torch.cat(features, dim=1)
+
+
+def _best_neighbour(square: torch.Tensor) -> torch.Tensor:
+    """The largest of each 2x2 block, along the two middle axes."""
+    if square.requires_grad:
+        return functional.max_pool2d(square.permute(0, 3, 1, 2), 2, stride=1).permute(0, 2, 3, 1)
+    # The same values, without the indices that pooling keeps for its gradient.
+    rows = torch.maximum(square[:, 1:], square[:, :-1])
+    return torch.maximum(rows[:, :, 1:], rows[:, :, :-1])

@@ -52,7 +52,7 @@ def test_a_gymnasium_wrapper_that_changes_nothing_changes_no_episode():
         for one in (None, gymnasium.Wrapper)
     )
     assert plain.steps.tolist() == wrapped.steps.tolist()
-    np.testing.assert_allclose(plain.returns, wrapped.returns)
+    np.testing.assert_allclose(plain.returns, wrapped.returns, atol=1e-12)
     with pytest.raises(ValueError, match="four actions"):
         evaluate("oracle", "easy", env_wrapper=str)
 

@@ -48,7 +48,8 @@ def speed(
     only: Annotated[
         list[str] | None,
         typer.Option(
-            help="batch, scaling, single, answer-key, sb3, startup, peers or jax. Repeat for more."
+            help="learning, single, batch, scaling, answer-key, in-the-loop, sb3, startup, peers "
+            "or jax. Repeat for more."
         ),
     ] = None,
     seconds: Annotated[float, typer.Option(help="Time for each side of each comparison.")] = 1.0,

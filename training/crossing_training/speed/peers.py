@@ -28,12 +28,15 @@ def batched_peers(count: int) -> Iterator[tuple[str, Workload]]:
     if is_installed("pgx"):
         yield "pgx MinAtar Freeway", _pgx_freeway(count)
     if is_installed("minatar"):
-        yield "MinAtar Freeway", minatar_freeway(count)
+        yield "MinAtar Freeway, a Python loop", minatar_freeway(count)
     if is_installed("minigrid"):
         envs = gymnasium.make_vec(MINIGRID, count, vectorization_mode="sync")
         envs.reset(seed=0)
         actions = workloads.random_actions(3, count)
-        yield "Minigrid Dynamic-Obstacles", timed(count, lambda: envs.step(actions()[0]))
+        yield (
+            "Minigrid Dynamic-Obstacles, a Python loop",
+            timed(count, lambda: envs.step(actions()[0])),
+        )
 
 
 def minatar_freeway(count: int) -> Workload:

@@ -5,7 +5,7 @@ import platform
 import tracemalloc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -27,7 +27,8 @@ from crossing_training.speed.workloads import MEDIUM, batch, played_batch
 
 HEADINGS = ("work", "beside", "ours", "theirs", "ratio", "target", "met")
 _COUNT = 1024
-_PACKAGES = ("crossing-env", "gymnasium", "numba", "numpy", "minatar", "minigrid", "pgx", "jax")
+_PEERS = ("minatar", "minigrid", "pgx", "gymnax")
+_PACKAGES = ("crossing-env", "gymnasium", "numba", "numpy", "torch", "jax", *_PEERS)
 
 
 def _batches(seconds: float) -> Iterator[Row]:
@@ -77,10 +78,17 @@ def _scaling(seconds: float) -> Iterator[Row]:
 
 
 def _single(seconds: float) -> Iterator[Row]:
-    work, ours = "One Medium environment", workloads.single(gymnasium.make(MEDIUM))
-    yield compare(work, ours, "CartPole", workloads.single(gymnasium.make("CartPole-v1")), seconds)
+    cartpole = workloads.single(gymnasium.make("CartPole-v1"))
+    work = 'One Medium environment, engine="compiled"'
+    ours = workloads.single(gymnasium.make(MEDIUM, engine="compiled"))
+    yield compare(work, ours, "CartPole", cartpole, seconds, 1.3)
     if is_installed("minatar"):
-        yield compare(work, ours, "MinAtar Freeway", peers.minatar_freeway(1), seconds)
+        yield compare(work, ours, "MinAtar Freeway", peers.minatar_freeway(1), seconds, 1.5)
+    loops = workloads.searching("compiled"), workloads.searching("model")
+    work = "set_state, step and get_state, compiled"
+    yield compare(work, loops[0], "the default engine", loops[1], seconds, 5, "loops/s")
+    work, ours = "One Medium environment, default engine", workloads.single(gymnasium.make(MEDIUM))
+    yield compare(work, ours, "CartPole", cartpole, seconds)
     if is_installed("minigrid"):
         theirs = workloads.single(gymnasium.make(peers.MINIGRID))
         yield compare(work, ours, "Minigrid Dynamic-Obstacles", theirs, seconds, 5)
@@ -101,8 +109,32 @@ def _sb3(seconds: float) -> Iterator[Row]:
     for venv in venvs:
         venv.reset()
     ours, theirs = (workloads.stepping(venv.step, 4, 256) for venv in venvs)
-    yield compare("SB3 VecEnv, 256 environments", ours, "DummyVecEnv", theirs, seconds, 30)
+    yield compare(
+        "SB3 VecEnv, 256 environments", ours, "DummyVecEnv, a Python loop", theirs, seconds, 30
+    )
     yield from training_rows(seconds)
+
+
+def _learning(seconds: float) -> Iterator[Row]:
+    if has_extra("train"):
+        from crossing_training.speed.learning import learning_rows
+
+        yield from learning_rows(seconds)
+
+
+def _in_the_loop(seconds: float) -> Iterator[Row]:
+    plain, listed = batch(MEDIUM, _COUNT), batch(MEDIUM, _COUNT, num_levels=10_000)
+    regret = batch(MEDIUM, _COUNT, report_regret=True)
+    yield compare("The batch with report_regret", regret, "without", plain, seconds, 0.7)
+    weighted = batch(MEDIUM, _COUNT, weighted=True, num_levels=10_000)
+    yield compare("Weights over 10,000 levels", weighted, "uniform", listed, seconds, 0.7)
+    cartpole = workloads.single(gymnasium.make("CartPole-v1"))
+    for work, stored in (("q_values of stored states", True), ("The batch's q_values", False)):
+        ours = workloads.labelling(50_000 if seconds >= 1 else 1, stored=stored)
+        yield compare(work, ours, "one CartPole's steps", cartpole, seconds, 0.4, "labels/s")
+    if seconds >= 1:
+        spent = workloads.labelling(1_000_000, stored=True)()[1]
+        yield limited("Storing and labelling a million states", spent, "s", 25)
 
 
 def _answer_key(seconds: float) -> Iterator[Row]:
@@ -114,10 +146,12 @@ def _answer_key(seconds: float) -> Iterator[Row]:
 
 
 GROUPS: dict[str, Callable[[float], Iterable[Row]]] = {
+    "learning": _learning,
+    "single": _single,
     "batch": _batches,
     "scaling": _scaling,
-    "single": _single,
     "answer-key": _answer_key,
+    "in-the-loop": _in_the_loop,
     "sb3": _sb3,
     "startup": lambda _: startup_rows(),
     "peers": _peers,  # These two come last, since JAX keeps threads running.
@@ -140,8 +174,8 @@ def measure_speed(
         for done, name in enumerate(chosen):
             advance(done, name)
             gc.collect()
-            rows += GROUPS[name](seconds)
-    absent = [name for name in ("minatar", "minigrid", "pgx", "gymnax") if not is_installed(name)]
+            rows += (replace(row, group=name) for row in GROUPS[name](seconds))
+    absent = [name for name in _PEERS if not is_installed(name)]
     notes = [f"Not installed, so not measured: {', '.join(absent)}"] if absent else []
     title = f"Speed on {_processor()}"
     show = partial(print_grid, title, HEADINGS, notes=notes, text_columns=2)
@@ -179,7 +213,7 @@ def _processor() -> str:
 
 def _versions() -> dict[str, str]:
     found = {"python": platform.python_version()}
-    for name in (*_PACKAGES, "gymnax"):
+    for name in _PACKAGES:
         with suppress(PackageNotFoundError):
             found[name] = version(name)
     return found

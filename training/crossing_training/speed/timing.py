@@ -23,6 +23,7 @@ class Row:
     ratio: float | None = None
     target: str = ""
     met: bool | None = None
+    group: str = ""
 
 
 def timed(units: float, work: Callable[[], object]) -> Workload:

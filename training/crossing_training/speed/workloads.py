@@ -1,6 +1,7 @@
 """The work that is timed. Actions are drawn beforehand, so only the environment is on the clock."""
 
 import itertools
+import math
 import time
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from crossing_env import LevelTable, generate_level
+from crossing_env import CrossingEnv, CrossingVectorEnv, LevelTable, generate_level, q_values
 from crossing_training.speed.timing import Workload, timed
 
 MEDIUM = "Crossing/Medium-v0"
@@ -40,9 +41,11 @@ def stepping(step: Callable[[Any], object], choices: int, count: int) -> Workloa
     return run
 
 
-def batch(env_id: str, count: int, **options: Any) -> Workload:
-    """`make_vec(...).step` under random play."""
-    envs = gymnasium.make_vec(env_id, count, **options)
+def batch(env_id: str, count: int, *, weighted: bool = False, **options: Any) -> Workload:
+    """`make_vec(...).step` under random play; maybe with random weights for the levels."""
+    envs: Any = gymnasium.make_vec(env_id, count, **options)
+    if weighted:
+        envs.set_level_weights(np.random.default_rng(0).random(options["num_levels"]))
     envs.reset(seed=0)
     space: Any = envs.single_action_space
     return stepping(envs.step, int(space.n), count)
@@ -84,6 +87,42 @@ def single(
             if terminated or truncated:
                 env.reset()
         return len(actions), inside or time.perf_counter() - began
+
+    return run
+
+
+def searching(engine: str) -> Workload:
+    """A search's loop of `set_state`, `step` and `get_state`, from states along a crossing."""
+    env, states = CrossingEnv(engine=engine), []
+    for _ in range(env.reset(seed=0)[1]["par"]):
+        states.append(env.get_state())
+        env.step(env.optimal_actions().argmax())
+
+    def expand() -> None:
+        for state, action in itertools.product(states, range(4)):
+            env.set_state(state)
+            env.step(action)
+            env.get_state()
+
+    return timed(4 * len(states), expand)
+
+
+def labelling(count: int, *, stored: bool) -> Workload:
+    """Q* for about `count` states of optimal Medium play, stored and shuffled or live."""
+    envs = CrossingVectorEnv(1024)
+    envs.reset(seed=0)
+
+    def run() -> tuple[float, float]:
+        rows, seconds = [], 0.0
+        for _ in range(math.ceil(count / 1024)):
+            seconds += timed(
+                1, lambda: rows.append(envs.get_state_array() if stored else envs.q_values())
+            )()[1]
+            envs.step(envs.optimal_actions().argmax(axis=1))
+        if stored:
+            states = np.random.default_rng(0).permutation(np.concatenate(rows))
+            seconds += timed(1, lambda: q_values(states))()[1]
+        return 1024 * len(rows), seconds
 
     return run
 
