@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PUBLIC := crossing_env crossing_env.model crossing_env.checks crossing_env.views crossing_agents \
 	crossing_agents.networks crossing_training crossing_training.benchmark.reporters
 
-.PHONY: demo test test-slow test-package test-compat test-jax lint api experiments speed pages gifs
+.PHONY: demo test test-slow test-package test-compat test-jax lint docs api experiments speed pages gifs
 
 demo: .venv/.train
 	$(BIN)/crossing train medium --out runs/demo --overwrite
@@ -24,12 +24,19 @@ test-slow: .venv/.all .venv-jax/.all
 test-package: .venv/.all
 	bash scripts/check_package.sh
 
-# The environment alone: no torch, the newest Python, and the oldest Gymnasium and numba allowed.
-COMPAT_PYTHON ?= python3.13
+# First the environment alone, with no torch. Then all extras, for which Minari needs NumPy 2.
+COMPAT_PYTHON ?= $(PYTHON)
+COMPAT_TESTS ?= tests/crossing_agents tests/crossing_training
 test-compat:
-	$(COMPAT_PYTHON) -m venv .venv-compat
-	.venv-compat/bin/python -m pip install --quiet --editable ".[dev]" gymnasium==1.2.2 numba==0.61.2
-	.venv-compat/bin/pytest --numprocesses auto --maxprocesses 4 tests/crossing_env
+	$(COMPAT_PYTHON) -m venv --clear .venv-compat
+	sed -nE 's/.*"([a-z0-9-]+)(\[[a-z0-9]+\])?>=([0-9.]+).*/\1==\3/p' pyproject.toml > .venv-compat/oldest
+	.venv-compat/bin/python -m pip install --quiet --constraint .venv-compat/oldest --editable . \
+		hypothesis joblib psutil pytest pytest-xdist
+	.venv-compat/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile tests/crossing_env
+	sed -E '/^(torch|numpy|hatchling)=/d' .venv-compat/oldest | cat - constraints.txt > .venv-compat/extras
+	.venv-compat/bin/python -m pip install --quiet --constraint .venv-compat/extras \
+		--editable ".[train,window,cluster,datasets,dev]"
+	.venv-compat/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(COMPAT_TESTS)
 
 # gymnax pins an older Gymnasium, so the JAX environment is tested in a venv of its own.
 test-jax: .venv-jax/.all
@@ -40,15 +47,20 @@ lint: .venv/.all
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+docs: .venv/.all
+	rm -rf site/manual
+	$(BIN)/python scripts/manual.py site/manual
+
 api: .venv/.all
 	$(BIN)/pdoc --docformat markdown --no-show-source --output-directory site $(PUBLIC)
 
 experiments: .venv/.train
 	$(BIN)/python scripts/experiments.py
 
-speed: .venv/.train
+speed: .venv/.train .venv-jax/.all
 	$(INSTALL) minatar minigrid pgx
 	$(BIN)/crossing speed --seconds 3 --json results/speed.json --overwrite
+	.venv-jax/bin/crossing speed --only jax --seconds 3 --json results/speed-jax.json --overwrite
 
 pages: .venv/.train
 	$(BIN)/python scripts/pages.py
@@ -73,7 +85,7 @@ gifs: .venv/.train
 
 .venv/.all: .venv/.created pyproject.toml constraints.txt
 	@echo "Installing into .venv, which takes a few minutes the first time."
-	$(INSTALL) --editable ".[train,window,cluster,datasets,dev]"
+	$(INSTALL) --editable ".[train,window,cluster,datasets,dev,docs]"
 	touch $@ .venv/.train
 
 .venv-jax/.all: pyproject.toml

@@ -1,6 +1,7 @@
 """Reading text, JSON, TOML and zip files, within limits that keep a refusal quick and small."""
 
 import json
+import math
 import re
 import tomllib
 import zipfile
@@ -37,11 +38,17 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     """The file's text, however an editor saved it, with plain newlines."""
     from charset_normalizer import from_bytes
 
-    text = from_bytes(read_bytes(path, limit), cp_isolation=_ENCODINGS, threshold=1.0).best()
+    readings = from_bytes(read_bytes(path, limit), cp_isolation=_ENCODINGS, threshold=math.inf)
+    # The library's own ranking is for prose, and misreads one short level in forty.
+    text = max(map(str, readings), key=_share_of_ascii, default=None)
     if text is None:
         raise ValueError("this is not a text file")
     # 0x1a is the end-of-file mark that old Windows tools append.
-    return str(text).lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _share_of_ascii(text: str) -> float:
+    return (len(text.encode("ascii", "ignore")) - text.count("\0")) / max(len(text), 1)
 
 
 def parse_json(data: bytes) -> Any:

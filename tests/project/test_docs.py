@@ -48,6 +48,15 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings], link
 
 
+@pytest.mark.parametrize("library", ["tianshou", "torchrl", "d3rlpy"])
+def test_the_lines_for_a_library_that_is_installed(library, tmp_path, monkeypatch):
+    pytest.importorskip(library)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    (code,) = blocks(ROOT / "docs" / "libraries.md", f"python needs {library}")
+    exec(code, {})
+
+
 @pytest.mark.parametrize("package", ["crossing_env", "crossing_agents", "crossing_training"])
 def test_the_docstrings_examples_run(package):
     inside = pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}.")
@@ -62,6 +71,23 @@ def test_the_docs_tables_follow_from_the_results():
     assert len(pages) == 3
     for path, text in pages.items():
         assert path.read_text(encoding="utf-8") == text, "run `make pages`"
+
+
+def test_a_broken_link_in_the_site_is_found(tmp_path):
+    pytest.importorskip("sphinx")
+    links = '<a href="b.html#here"></a><a href="b.html#gone"></a><img src="gone.png">'
+    (tmp_path / "a.html").write_text(links)
+    (tmp_path / "b.html").write_text('<p id="here"><a href="#here"></a></p>')
+    broken = runpy.run_path(str(ROOT / "scripts" / "manual.py"))["broken_links"](tmp_path)
+    assert [line.split()[-1] for line in broken] == ["b.html#gone", "gone.png"]
+
+
+def test_the_level_replay_study_runs(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    run = runpy.run_path(str(ROOT / "examples" / "level_replay.py"))["run"]
+    uniform, replayed = (run(method, 0, steps=8000, levels=20) for method in ("uniform", "regret"))
+    assert uniform["correlations"]["regret"] > 0.3
+    assert replayed["mean_regret"] != uniform["mean_regret"]
 
 
 def test_the_readmes_pictures_are_small():

@@ -166,3 +166,17 @@ def test_game_at_is_where_the_model_gets_to(level, turns):
     jumped = level.game_at(turns, 0, game.player.position.column)
     assert jumped.snapshot() == game.snapshot()
     assert level.game_at(turns + level.period, 0, 0).snapshot().traffic == game.snapshot().traffic
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_the_shortest_files_read_the_same_in_every_encoding(encoding, tmp_path):
+    for text in (
+        "..\n@.",
+        "# hi\n..\n.@",
+        "\u2026\n.X. \u20131\n.@.",
+        "# caf\xe9\n..\nX.\xa0+1\n@.",
+    ):
+        (tmp_path / "level.txt").write_bytes(text.encode(encoding))
+        assert Level.from_file(tmp_path / "level.txt") == Level.from_text(text)

@@ -2,15 +2,25 @@ import csv
 from pathlib import Path
 
 import pytest
-from crossing_training import resume, train
+from crossing_training import evaluate, resume, train
 from crossing_training.folders.run import RunFolder
+from stable_baselines3 import DQN
 
 from tests.helpers import SMALL_RUN
 
 
-@pytest.mark.parametrize("algo", ["a2c", "dqn"])
-def test_a_diverged_run_says_so_and_keeps_a_sound_policy(algo, crossing):
-    words = ["train", "easy", "--algo", algo, "--out", "run", "--steps", 20_000]
+def test_a_dqn_that_diverges_keeps_its_last_sound_policy(tmp_path, monkeypatch):
+    def overflow(model, *arguments, **keywords):
+        next(model.q_net.parameters()).data.fill_(float("nan"))
+
+    monkeypatch.setattr(DQN, "train", overflow)
+    with pytest.raises(ValueError, match="training diverged"):
+        train("classic", algo="dqn", out=tmp_path, steps=2200, settings={"validations": 1})
+    assert evaluate(tmp_path, "classic", episodes=5).results[0].error is None
+
+
+def test_a_diverged_run_says_so(crossing):
+    words = ["train", "easy", "--algo", "a2c", "--out", "run", "--steps", 20_000]
     words += ["-e", "rewards.step=1e12", "-e", "view_radius=1"]
     for setting in ("learning_rate=1", "kind=mlp", f"hidden={[200] * 24}", "validation_episodes=5"):
         words += ["--set", setting]
