@@ -88,6 +88,19 @@ def bench_all():
     bench("generalisation.json", groups, "medium", diagnose=True)
 
 
+def bench_searches():
+    """The search that sees what each trained agent does."""
+    wins = {}
+    for preset in PRESETS:
+        results = json.loads((RESULTS / f"{preset}.json").read_text())["results"]
+        radii = {one["observation"].get("view_radius") for one in results if "training" in one}
+        wins[preset] = {
+            radius: evaluate(f"lookahead-{radius}", preset).results[0].figures["win_rate"]
+            for radius in sorted(radii - {None})
+        }
+    (RESULTS / "searches.json").write_text(json.dumps(wins, indent=1) + "\n")
+
+
 def keep_pretrained():
     for preset in PRESETS:
         (PRETRAINED / preset).mkdir(parents=True, exist_ok=True)
@@ -99,3 +112,4 @@ if __name__ == "__main__":
     train_all()
     keep_pretrained()
     bench_all()
+    bench_searches()
