@@ -1,5 +1,6 @@
 """The environment ids. Importing this registers them all with Gymnasium."""
 
 from crossing_env.registration.ids import ENV_IDS, id_options, resolve_id, short_name
+from crossing_env.registration.probes import PROBE_IDS
 
-__all__ = ["ENV_IDS", "id_options", "resolve_id", "short_name"]
+__all__ = ["ENV_IDS", "PROBE_IDS", "id_options", "resolve_id", "short_name"]

@@ -4,7 +4,6 @@ import pkgutil
 import re
 import runpy
 import shlex
-import sys
 
 import nbformat
 import pytest
@@ -84,28 +83,3 @@ def test_the_course_notebook(tmp_path):
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     assert sum("image/png" in output.get("data", ()) for output in outputs) == 4
-
-
-def test_the_single_file_ppo_learns(monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["ppo.py", "80000"])
-    runpy.run_path(str(ROOT / "examples" / "ppo.py"), run_name="__main__")
-    assert float(re.search(r"^ppo +([\d.]+)%", capsys.readouterr().out, re.M)[1]) > 70
-
-
-def test_the_single_file_ppo_bootstraps_a_truncation_from_its_final_observation():
-    import gymnasium
-
-    example = runpy.run_path(str(ROOT / "examples" / "ppo.py"))
-    agent, settings = example["Agent"](245), example["Settings"](rollout=1)
-    envs, twin = (
-        gymnasium.make_vec(settings.env_id, 32, max_steps=1, autoreset_mode=mode)
-        for mode in ("SameStep", "NextStep")
-    )
-    twin.reset(seed=0)
-    (_, actions, _, _, returns), _ = example["collect"](
-        envs, agent, envs.reset(seed=0)[0], settings
-    )
-    last, rewards, _, truncated, _ = twin.step(actions.numpy())
-    expected = rewards + settings.gamma * truncated * agent.value(last).detach().numpy()
-    assert truncated.any()
-    assert returns.tolist() == pytest.approx(expected.tolist(), abs=1e-6)

@@ -23,7 +23,7 @@ LAYERS = {
     ],
     "crossing_training": [
         *("_support", "jobs sb3 recipes", "vec_env rollouts", "folders"),
-        *("benchmark play datasets checks", "runs", "speed", "cli", "__main__"),
+        *("benchmark play datasets checks learners", "runs", "probes speed", "cli", "__main__"),
     ],
 }
 

@@ -3,6 +3,9 @@ from .benchmark.results import Benchmark as Benchmark
 from .benchmark.results import Result as Result
 from .checks.conformance import check_sb3 as check_sb3
 from .datasets.recording import record_dataset as record_dataset
+from .probes.catalog import PROBES as PROBES
+from .probes.probing import assert_learns as assert_learns
+from .probes.probing import probe as probe
 from .rollouts.episodes import Episodes as Episodes
 from .runs.sweeps import sweep as sweep
 from .runs.training import resume as resume

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import typer
 
-from crossing_training.cli import bench, dataset, inspect, look, train
+from crossing_training.cli import bench, dataset, inspect, look, probe, train
 
 MISTAKE, FAILURE, INTERRUPTED = 2, 1, 130
 
@@ -23,7 +23,7 @@ app = typer.Typer(
 )
 for _command in (
     *(train.train, bench.bench, train.sweep, look.watch, look.play),
-    *(inspect.solve, dataset.dataset, inspect.check, inspect.speed),
+    *(inspect.solve, dataset.dataset, inspect.check, probe.probe, inspect.speed),
 ):
     app.command()(_command)
 
