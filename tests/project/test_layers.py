@@ -30,8 +30,8 @@ LAYERS = {
         *("network_policy", "adapters saved", "names"),
     ],
     "crossing_training": [
-        *("_support", "jobs sb3 recipes", "vec_env rollouts curriculum", "folders"),
-        *("benchmark play datasets checks", "runs", "speed", "cli", "__main__"),
+        *("_support", "jobs sb3 recipes", "vec_env rollouts curriculum", "folders learners"),
+        *("benchmark play datasets checks", "runs", "probes suite speed", "cli", "__main__"),
     ],
 }
 

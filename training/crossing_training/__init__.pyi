@@ -6,6 +6,9 @@ from .curriculum.callback import LevelReplayCallback as LevelReplayCallback
 from .curriculum.level_replay import LevelReplay as LevelReplay
 from .curriculum.level_replay import learnability as learnability
 from .datasets.recording import record_dataset as record_dataset
+from .probes.catalog import PROBES as PROBES
+from .probes.probing import assert_learns as assert_learns
+from .probes.probing import probe as probe
 from .rollouts.episodes import Episodes as Episodes
 from .runs.sweeps import sweep as sweep
 from .runs.training import resume as resume
