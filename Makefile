@@ -63,7 +63,7 @@ speed: .venv/.train .venv-jax/.all
 	.venv-jax/bin/crossing speed --only jax --seconds 3 --json results/speed-jax.json --overwrite
 
 pages: .venv/.train
-	$(BIN)/python scripts/pages.py
+	$(BIN)/python -m scripts.pages
 
 # Each preset with a cell size that makes the four about as high as each other.
 gifs: .venv/.train

@@ -41,13 +41,26 @@ printf 'awwwq' | $crossing play road.txt | grep -c "10 of 10 points" >/dev/null
 $crossing bench medium --policy lookahead-3 --baseline agents.mine:up --min-win-rate 0.9 \
   --json results.json --csv episodes.csv
 $crossing watch easy --gif easy.gif
+$crossing play easy --html game.html
+$crossing probe q-learning --only timeouts | grep "Every probe passed"
 for needs_extra in "train easy" "bench easy --policy ppo" "bench easy --policy random --html a.html" \
-  "dataset easy" "sweep easy"; do
+  "dataset easy" "sweep easy" "suite"; do
   status=0
   message=$($crossing $needs_extra 2>&1) || status=$?
   [[ $status == 2 && $message == error:*"pip install"* && $message != *$'\n'* ]] ||
     { echo "crossing $needs_extra: $message"; exit 1; }
 done
+
+# The user's learner must stand beside the published ones, which ship in the package.
+echo 'def learn(env_id, steps, gamma, seed): return lambda observation: 0' >agents/idle.py
+enter_the_suite() {
+  $crossing suite agents.idle:learn --task basic --seeds 0 --out "$1" --html "$1.html" >"$1.txt"
+  grep -q "idle" "$1.txt" && grep -q "a2c" "$1.txt"
+}
+
+echo "The wheel, with the report extra"
+../plain/bin/pip install --quiet "$(echo ../dist/*.whl)[report]"
+enter_the_suite from-the-wheel
 
 echo "The last commit by its git URL, with the train extra"
 ../full/bin/pip install --quiet --constraint "$checkout/constraints.txt" \
@@ -55,3 +68,5 @@ echo "The last commit by its git URL, with the train extra"
 crossing=../full/bin/crossing
 $crossing train easy --steps 40000 --out runs/first
 $crossing bench easy --policy runs/first --policy ppo --min-win-rate 0.8 --html report.html
+$crossing probe a2c --only rewards | grep "Every probe passed"
+enter_the_suite from-git

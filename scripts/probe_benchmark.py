@@ -1,7 +1,7 @@
 """Run the probes on right, weak and faulty learners, and record it in results/probes.json.
 
 `python -m scripts.probe_benchmark [GROUP]...` runs what that file lacks, so it can be stopped and
-run again, and then rewrites the tables in docs/probes.md. `libraries` needs tianshou and skrl.
+run again. `make pages` then rewrites the docs' tables. `libraries` needs tianshou and skrl.
 """
 
 import json
@@ -18,7 +18,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 from crossing_training import probe
 from crossing_training.learners.protocol import BUILT_IN, load_learner
 
-from scripts.probe_tables import PAGE, RESULTS, ROOT, rewritten_page
+from scripts.probe_tables import RESULTS, ROOT
 from tests.crossing_training.probes import small_learners, unseen_learners
 
 FIRST_SEED = 100
@@ -85,4 +85,3 @@ def main(groups: list[str]) -> None:
 
 if __name__ == "__main__":
     main(sys.argv[1:] or list(SEEDS))
-    PAGE.write_text(rewritten_page(), encoding="utf-8")

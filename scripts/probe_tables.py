@@ -1,7 +1,6 @@
-"""Rewrite the tables in docs/probes.md from results/probes.json."""
+"""The tables of docs/probes.md, from results/probes.json."""
 
 import json
-import re
 from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import median
@@ -10,7 +9,6 @@ from crossing_training.benchmark.reporters.markdown import markdown_table
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "results" / "probes.json"
-PAGE = ROOT / "docs" / "probes.md"
 
 _PREFIXES = {"planted": "small ", "sb3-defaults": "SB3's default ", "weak": "small "}
 
@@ -53,24 +51,15 @@ def named(names):
     return ", ".join(f"{name} ({times})" for name, times in Counter(names).items())
 
 
-def rewritten_page():
-    """The page's text, with a fresh table between each `<!-- name -->` and `<!-- /name -->`."""
+def tables():
+    """Each table, by its mark in the page."""
     rows = defaultdict(list)
     for run in json.loads(RESULTS.read_text(encoding="utf-8"))["runs"]:
         rows[run["group"], run["learner"], run["bug"]].append(run)
-    tables = {
+    return {
         "right": learner_table(rows, ["planted", "built-in", "sb3-defaults"]),
         "planted": bug_table(rows, "planted"),
         "unseen-right": learner_table(rows, ["unseen", "weak"]),
         "unseen": bug_table(rows, "unseen"),
         "libraries": learner_table(rows, ["libraries"]),
     }
-    text = PAGE.read_text(encoding="utf-8")
-    for mark, table in tables.items():
-        before, after = re.split(f"(?s)(?<=<!-- {mark} -->).*(?=<!-- /{mark} -->)", text)
-        text = f"{before}\n\n{table}\n\n{after}"
-    return text
-
-
-if __name__ == "__main__":
-    PAGE.write_text(rewritten_page(), encoding="utf-8")

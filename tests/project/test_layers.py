@@ -15,15 +15,8 @@ PACKAGES = {
 LAYERS = {
     "crossing_env": [
         *("model _support", "registration levels actions rewards", "kernels", "generation exact"),
-        *(
-            "views",
-            "observations",
-            "settings",
-            "common",
-            "batch",
-            "env",
-            "outcomes labels jax_env checks",
-        ),
+        *("views", "observations", "settings", "common", "batch", "env"),
+        "outcomes labels jax_env checks",
     ],
     "crossing_agents": [
         *("policy cone blueprints", "scripted lookahead blind tabular networks"),

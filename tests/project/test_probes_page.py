@@ -1,15 +1,8 @@
-import runpy
-
 from crossing_training.probes.catalog import CATALOG
 
 from tests.helpers import ROOT
 
 PAGE = (ROOT / "docs" / "probes.md").read_text(encoding="utf-8")
-
-
-def test_the_tables_follow_from_the_results():
-    page = runpy.run_path(str(ROOT / "scripts" / "probe_tables.py"))["rewritten_page"]()
-    assert page == PAGE, "run scripts/probe_tables.py"
 
 
 def test_the_page_gives_the_probes_and_their_total_budget():
