@@ -14,12 +14,13 @@ def change():
         envs.set_levels(levels=[Level(9, rows, 0)])
         envs.set_levels(preset="medium")
     done.set()
-threading.Thread(target=change).start()
-while not done.is_set():
+thread = threading.Thread(target=change)
+thread.start()
+while thread.is_alive():
     observations = envs.step(np.zeros(4096, np.int64))[0]
     envs.steps_to_goal()
     assert 0 <= observations.min() and observations.max() <= 1
-print("alive")
+print("alive" if done.is_set() else "set_levels raised")
 """
     assert python(code) == "alive\n"
 
