@@ -15,6 +15,8 @@ from .levels import load_levels as load_levels
 from .levels.state import State as State
 from .outcomes import exact_outcome as exact_outcome
 from .registration import ENV_IDS as ENV_IDS
+from .registration import PROBE_IDS as PROBE_IDS
+from .registration import SUITE_IDS as SUITE_IDS
 
 __version__: str
 

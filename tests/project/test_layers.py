@@ -19,7 +19,7 @@ LAYERS = {
         "outcomes labels jax_env checks",
     ],
     "crossing_agents": [
-        *("policy cone blueprints", "scripted lookahead blind tabular networks"),
+        *("policy cone blueprints beliefs", "inference scripted lookahead blind tabular networks"),
         *("network_policy", "adapters saved", "names"),
     ],
     "crossing_training": [

@@ -16,7 +16,17 @@ from crossing_training import evaluate, resume
 from crossing_training.cli import app
 from crossing_training.recipes import load_recipe
 
-from crossing_env import ENV_IDS, CrossingEnv, CrossingVectorEnv, Level, LevelTable, model, solve
+from crossing_env import (
+    ENV_IDS,
+    PROBE_IDS,
+    SUITE_IDS,
+    CrossingEnv,
+    CrossingVectorEnv,
+    Level,
+    LevelTable,
+    model,
+    solve,
+)
 from crossing_env.settings import DEFAULTS
 from tests.helpers import DATA
 from tests.project.pickles import behaviour
@@ -71,7 +81,7 @@ def instances():
 def surface():
     from crossing_training.sb3.vec_env import CrossingVecEnv
 
-    found = {f"id {env_id}": [] for env_id in ENV_IDS}
+    found = {f"id {env_id}": [] for env_id in (*ENV_IDS, *PROBE_IDS, *SUITE_IDS)}
     found |= {f"option {name}": [repr(value)] for name, value in DEFAULTS.items()}
     found |= {f"make_vec_env(){name}": one for name, one in members(CrossingVecEnv) if name}
     for path in PUBLIC:

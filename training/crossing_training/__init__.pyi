@@ -14,3 +14,5 @@ from .runs.sweeps import sweep as sweep
 from .runs.training import resume as resume
 from .runs.training import train as train
 from .sb3.factory import make_vec_env as make_vec_env
+from .suite.report import SuiteReport as SuiteReport
+from .suite.running import run_suite as run_suite

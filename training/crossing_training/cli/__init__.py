@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import typer
 
-from crossing_training.cli import bench, dataset, inspect, look, probe, train
+from crossing_training.cli import bench, dataset, inspect, look, probe, suite, train
 
 MISTAKE, FAILURE, INTERRUPTED = 2, 1, 130
 
@@ -22,8 +22,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _command in (
-    *(train.train, bench.bench, train.sweep, look.watch, look.play),
-    *(inspect.solve, dataset.dataset, inspect.check, probe.probe, inspect.speed),
+    *(train.train, bench.bench, train.sweep, probe.probe, suite.suite, look.watch, look.play),
+    *(inspect.solve, dataset.dataset, inspect.check, inspect.speed),
 ):
     app.command()(_command)
 
