@@ -16,7 +16,7 @@ ROOT = Path(__file__).parent.parent
 COPIED = ("docs", "examples", "results", "crossing_env", "training", "tests/crossing_training")
 MODULES = (
     *("crossing_env", "crossing_env.model", "crossing_env.checks", "crossing_env.views"),
-    *("crossing_agents", "crossing_agents.networks"),
+    *("crossing_env.jax_env", "crossing_agents", "crossing_agents.networks"),
     *("crossing_training", "crossing_training.benchmark.reporters"),
 )
 # These classes have much of their interface from private base classes.
