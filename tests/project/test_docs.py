@@ -39,6 +39,7 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
             commands[name].make_context(name, words)
     for link in re.findall(r'(?:\]\(|src=")([^)"]+)', page.read_text(encoding="utf-8")):
         file, _, anchor = link.partition("#")
+        file = file or page.name
         assert (page.parent / file).exists(), link
         if anchor:
             headings = re.findall(
