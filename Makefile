@@ -33,7 +33,7 @@ test-compat:
 	$(COMPAT_PYTHON) -m venv --clear .venv-compat
 	sed -nE 's/.*"([a-z0-9-]+)(\[[a-z0-9]+\])?>=([0-9.]+).*/\1==\3/p' pyproject.toml > .venv-compat/oldest
 	.venv-compat/bin/python -m pip install --quiet --constraint .venv-compat/oldest --editable . \
-		hypothesis joblib psutil pytest pytest-xdist
+		hypothesis joblib moviepy psutil pytest pytest-xdist
 	.venv-compat/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile tests/crossing_env
 	sed -E '/^(torch|numpy|hatchling)=/d' .venv-compat/oldest | cat - constraints.txt > .venv-compat/extras
 	.venv-compat/bin/python -m pip install --quiet --constraint .venv-compat/extras \
