@@ -31,13 +31,14 @@ COMPAT_TESTS ?= $(addprefix tests/crossing_training/,cli/test_commands.py test_d
 	runs/test_recurrent.py runs/test_sweeps.py::test_ctrl_c_stops_the_runs_on_a_cluster)
 test-compat:
 	$(COMPAT_PYTHON) -m venv --clear .venv-compat
-	sed -nE 's/.*"([a-z0-9-]+)(\[[a-z0-9]+\])?>=([0-9.]+).*/\1==\3/p' pyproject.toml > .venv-compat/oldest
+	grep -oE '"[a-z0-9-]+(\[[a-z0-9]+\])?>=[0-9.]+' pyproject.toml | \
+		sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv-compat/oldest
 	.venv-compat/bin/python -m pip install --quiet --constraint .venv-compat/oldest --editable . \
 		hypothesis joblib moviepy psutil pytest pytest-xdist
 	.venv-compat/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile tests/crossing_env
 	sed -E '/^(torch|numpy|hatchling)=/d' .venv-compat/oldest | cat - constraints.txt > .venv-compat/extras
 	.venv-compat/bin/python -m pip install --quiet --constraint .venv-compat/extras \
-		--editable ".[train,window,cluster,datasets,dev]"
+		--editable ".[train,window,cluster,datasets]"
 	.venv-compat/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(COMPAT_TESTS)
 
 # gymnax pins an older Gymnasium, so the JAX environment is tested in a venv of its own.
