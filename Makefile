@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PUBLIC := crossing_env crossing_env.model crossing_env.checks crossing_env.views crossing_agents \
 	crossing_agents.networks crossing_training crossing_training.benchmark.reporters
 
-.PHONY: demo test test-slow test-package test-compat lint api experiments speed pages gifs
+.PHONY: demo test test-slow test-package test-compat test-jax lint docs api experiments speed pages gifs
 
 demo: .venv/.train
 	$(BIN)/crossing train medium --out runs/demo --overwrite
@@ -17,23 +17,42 @@ demo: .venv/.train
 test: .venv/.all
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-test-slow: .venv/.all
+test-slow: .venv/.all .venv-jax/.all
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m slow
+	.venv-jax/bin/pytest -m slow tests/jax_env
 
 test-package: .venv/.all
 	bash scripts/check_package.sh
 
-# The environment alone: no torch, the newest Python, and the oldest Gymnasium and numba allowed.
-COMPAT_PYTHON ?= python3.13
+# First the environment alone, with no torch. Then all extras, for which Minari needs NumPy 2.
+COMPAT_PYTHON ?= $(PYTHON)
+COMPAT_TESTS ?= $(addprefix tests/crossing_training/,cli/test_commands.py test_datasets.py \
+	test_vec_env.py benchmark/test_reporters.py benchmark/test_statistics.py play/test_screens.py \
+	runs/test_recurrent.py runs/test_sweeps.py::test_ctrl_c_stops_the_runs_on_a_cluster)
 test-compat:
-	$(COMPAT_PYTHON) -m venv .venv-compat
-	.venv-compat/bin/python -m pip install --quiet --editable ".[dev]" gymnasium==1.2.2 numba==0.61.2
-	.venv-compat/bin/pytest --numprocesses auto --maxprocesses 4 tests/crossing_env
+	$(COMPAT_PYTHON) -m venv --clear .venv-compat
+	grep -oE '"[a-z0-9-]+(\[[a-z0-9]+\])?>=[0-9.]+' pyproject.toml | \
+		sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv-compat/oldest
+	.venv-compat/bin/python -m pip install --quiet --constraint .venv-compat/oldest --editable . \
+		hypothesis joblib moviepy psutil pytest pytest-xdist
+	.venv-compat/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile tests/crossing_env
+	sed -E '/^(torch|numpy|hatchling)=/d' .venv-compat/oldest | cat - constraints.txt > .venv-compat/extras
+	.venv-compat/bin/python -m pip install --quiet --constraint .venv-compat/extras \
+		--editable ".[train,window,cluster,datasets]"
+	.venv-compat/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(COMPAT_TESTS)
+
+# gymnax pins an older Gymnasium, so the JAX environment is tested in a venv of its own.
+test-jax: .venv-jax/.all
+	.venv-jax/bin/pytest --numprocesses 2 --dist loadfile tests/jax_env
 
 lint: .venv/.all
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: .venv/.all
+	rm -rf site/manual
+	$(BIN)/python scripts/manual.py site/manual
 
 api: .venv/.all
 	$(BIN)/pdoc --docformat markdown --no-show-source --output-directory site $(PUBLIC)
@@ -41,12 +60,13 @@ api: .venv/.all
 experiments: .venv/.train
 	$(BIN)/python scripts/experiments.py
 
-speed: .venv/.train
+speed: .venv/.train .venv-jax/.all
 	$(INSTALL) minatar minigrid pgx
 	$(BIN)/crossing speed --seconds 3 --json results/speed.json --overwrite
+	.venv-jax/bin/crossing speed --only jax --seconds 3 --json results/speed-jax.json --overwrite
 
 pages: .venv/.train
-	$(BIN)/python scripts/pages.py
+	$(BIN)/python -m scripts.pages
 
 # Each preset with a cell size that makes the four about as high as each other.
 gifs: .venv/.train
@@ -68,5 +88,10 @@ gifs: .venv/.train
 
 .venv/.all: .venv/.created pyproject.toml constraints.txt
 	@echo "Installing into .venv, which takes a few minutes the first time."
-	$(INSTALL) --editable ".[train,window,cluster,datasets,dev]"
+	$(INSTALL) --editable ".[train,window,cluster,datasets,dev,docs]"
 	touch $@ .venv/.train
+
+.venv-jax/.all: pyproject.toml
+	$(PYTHON) -m venv .venv-jax
+	.venv-jax/bin/python -m pip install --quiet --editable ".[jax]" rejax==0.1.3 hypothesis pytest pytest-xdist
+	touch $@

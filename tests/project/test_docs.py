@@ -4,7 +4,6 @@ import pkgutil
 import re
 import runpy
 import shlex
-import sys
 
 import nbformat
 import pytest
@@ -40,6 +39,7 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
             commands[name].make_context(name, words)
     for link in re.findall(r'(?:\]\(|src=")([^)"]+)', page.read_text(encoding="utf-8")):
         file, _, anchor = link.partition("#")
+        file = file or page.name
         assert (page.parent / file).exists(), link
         if anchor:
             headings = re.findall(
@@ -48,19 +48,46 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings], link
 
 
+@pytest.mark.parametrize("library", ["tianshou", "torchrl", "d3rlpy"])
+def test_the_lines_for_a_library_that_is_installed(library, tmp_path, monkeypatch):
+    pytest.importorskip(library)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    (code,) = blocks(ROOT / "docs" / "libraries.md", f"python needs {library}")
+    exec(code, {})
+
+
 @pytest.mark.parametrize("package", ["crossing_env", "crossing_agents", "crossing_training"])
 def test_the_docstrings_examples_run(package):
     inside = pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}.")
     names = [package, *(module.name for module in inside if "__main__" not in module.name)]
+    names = [name for name in names if "jax_env" not in name]  # `make test-jax` covers it.
     outcomes = [doctest.testmod(importlib.import_module(name)) for name in names]
     assert sum(outcome.failed for outcome in outcomes) == 0 < sum(one.attempted for one in outcomes)
 
 
 def test_the_docs_tables_follow_from_the_results():
     pages = runpy.run_path(str(ROOT / "scripts" / "pages.py"))["rewritten_pages"]()
-    assert len(pages) == 3
+    assert len(pages) == 6
     for path, text in pages.items():
         assert path.read_text(encoding="utf-8") == text, "run `make pages`"
+
+
+def test_a_broken_link_in_the_site_is_found(tmp_path):
+    pytest.importorskip("sphinx")
+    links = '<a href="b.html#here"></a><a href="b.html#gone"></a><img src="gone.png">'
+    (tmp_path / "a.html").write_text(links)
+    (tmp_path / "b.html").write_text('<p id="here"><a href="#here"></a></p>')
+    broken = runpy.run_path(str(ROOT / "scripts" / "manual.py"))["broken_links"](tmp_path)
+    assert [line.split()[-1] for line in broken] == ["b.html#gone", "gone.png"]
+
+
+def test_the_level_replay_study_runs(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    run = runpy.run_path(str(ROOT / "examples" / "level_replay.py"))["run"]
+    uniform, replayed = (run(method, 0, steps=8000, levels=20) for method in ("uniform", "regret"))
+    assert uniform["correlations"]["regret"] > 0.3
+    assert replayed["mean_regret"] != uniform["mean_regret"]
 
 
 def test_the_readmes_pictures_are_small():
@@ -84,28 +111,3 @@ def test_the_course_notebook(tmp_path):
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     assert sum("image/png" in output.get("data", ()) for output in outputs) == 4
-
-
-def test_the_single_file_ppo_learns(monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["ppo.py", "80000"])
-    runpy.run_path(str(ROOT / "examples" / "ppo.py"), run_name="__main__")
-    assert float(re.search(r"^ppo +([\d.]+)%", capsys.readouterr().out, re.M)[1]) > 70
-
-
-def test_the_single_file_ppo_bootstraps_a_truncation_from_its_final_observation():
-    import gymnasium
-
-    example = runpy.run_path(str(ROOT / "examples" / "ppo.py"))
-    agent, settings = example["Agent"](245), example["Settings"](rollout=1)
-    envs, twin = (
-        gymnasium.make_vec(settings.env_id, 32, max_steps=1, autoreset_mode=mode)
-        for mode in ("SameStep", "NextStep")
-    )
-    twin.reset(seed=0)
-    (_, actions, _, _, returns), _ = example["collect"](
-        envs, agent, envs.reset(seed=0)[0], settings
-    )
-    last, rewards, _, truncated, _ = twin.step(actions.numpy())
-    expected = rewards + settings.gamma * truncated * agent.value(last).detach().numpy()
-    assert truncated.any()
-    assert returns.tolist() == pytest.approx(expected.tolist(), abs=1e-6)

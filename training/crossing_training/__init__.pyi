@@ -2,9 +2,17 @@ from .benchmark.evaluation import evaluate as evaluate
 from .benchmark.results import Benchmark as Benchmark
 from .benchmark.results import Result as Result
 from .checks.conformance import check_sb3 as check_sb3
+from .curriculum.callback import LevelReplayCallback as LevelReplayCallback
+from .curriculum.level_replay import LevelReplay as LevelReplay
+from .curriculum.level_replay import learnability as learnability
 from .datasets.recording import record_dataset as record_dataset
+from .probes.catalog import PROBES as PROBES
+from .probes.probing import assert_learns as assert_learns
+from .probes.probing import probe as probe
 from .rollouts.episodes import Episodes as Episodes
 from .runs.sweeps import sweep as sweep
 from .runs.training import resume as resume
 from .runs.training import train as train
 from .sb3.factory import make_vec_env as make_vec_env
+from .suite.report import SuiteReport as SuiteReport
+from .suite.running import run_suite as run_suite

@@ -11,8 +11,9 @@ from crossing_agents.policy import Policy, observation_part, takes_masks
 
 from crossing_env._support import validation as check
 from crossing_env.actions import checked_actions
+from crossing_env.settings import ENGINES
 from crossing_training._support.seeding import seeded_globals
-from crossing_training.rollouts.episode_batch import ENGINES, EpisodeBatch
+from crossing_training.rollouts.episode_batch import EpisodeBatch
 from crossing_training.rollouts.episodes import Episodes
 from crossing_training.rollouts.task import Task
 
@@ -38,14 +39,15 @@ def play(
     batch_size: int | None = None,
     engine: str = "compiled",
     wrapper: Callable[[Any], Any] | None = None,
+    env_wrapper: Callable[[Any], Any] | None = None,
     advance: Callable[[int], None] = lambda finished: None,
 ) -> Episodes:
     """Every episode of the task. `engine="model"` plays them on the single environment."""
     check.choice("engine", engine, ENGINES)
-    slots = _slots(policy, task, engine) if batch_size is None else batch_size
-    batch = EpisodeBatch(
-        task, policy.observation_options, check.integer("batch_size", slots, 1), engine
-    )
+    if batch_size is None:
+        batch_size = _slots(policy, task, "model" if env_wrapper else engine)
+    slots = check.integer("batch_size", batch_size, 1)
+    batch = EpisodeBatch(task, policy.observation_options, slots, engine, env_wrapper)
     venv: Any = None
     if wrapper is not None:
         from crossing_training.rollouts.wrapped import wrap

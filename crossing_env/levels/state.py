@@ -10,11 +10,17 @@ from crossing_env._support import validation as check
 from crossing_env.levels import Level
 from crossing_env.model import Game
 
+UNNUMBERED = -1
+"""The number of a level that was handed to `reset`."""
+
 _LARGEST_COUNT = 2**62
 
 
 class ResetNeededError(gymnasium.error.ResetNeeded, RuntimeError):
     """There is no episode to act on: none has begun, or it is over."""
+
+    def __init__(self, message: str = "the episode is over: call reset() before the next step()"):
+        super().__init__(message)
 
 
 class NoEpisodeError(ResetNeededError, AttributeError):
@@ -45,7 +51,7 @@ class State:
         if not isinstance(self.level, Level):
             raise ValueError(f"a state's level must be a Level, not {type(self.level).__name__}")
         bounds = {
-            "number": (0, check.LARGEST_INTEGER),
+            "number": (UNNUMBERED, check.LARGEST_INTEGER),
             "par": (-1, _LARGEST_COUNT),
             "turn": (0, _LARGEST_COUNT),
             "row": (0, self.level.goal_row),
