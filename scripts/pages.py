@@ -204,3 +204,4 @@ def rewritten_pages():
 if __name__ == "__main__":
     for path, text in rewritten_pages().items():
         path.write_text(text, encoding="utf-8")
+    suite_tables.write_figure()

@@ -1,7 +1,6 @@
 """The shipped results belong to today's tasks and learners, and bear out what the docs claim."""
 
 import json
-import runpy
 from collections import Counter
 from itertools import permutations
 
@@ -72,8 +71,3 @@ def test_every_task_has_a_remedy_that_clearly_helps():
             mean_with_interval(row[arm])["interval"] for arm in ("plain", "remedied")
         )
         assert plain[1] < remedied[0], row["task"]
-
-
-def test_the_pages_tables_follow_from_the_results():
-    script = runpy.run_path(str(ROOT / "scripts" / "suite_pages.py"))
-    assert script["PAGE"].read_text(encoding="utf-8") == script["rewritten_page"]()

@@ -1,19 +1,17 @@
-"""Rewrite the tables and the figure of docs/suite.md from the stored results."""
+"""The tables and the figure of docs/suite.md, from the stored results."""
 
 import json
-import re
 from pathlib import Path
 from statistics import mean
 
 from crossing_training import SuiteReport
 from crossing_training.benchmark.reporters.markdown import markdown_table
-from crossing_training.suite import tables
 from crossing_training.suite.findings import findings
 from crossing_training.suite.summary import mean_with_interval
+from crossing_training.suite.tables import score_table
 from crossing_training.suite.tasks import DESCRIPTIONS, TASKS
 
 ROOT = Path(__file__).parent.parent
-PAGE = ROOT / "docs" / "suite.md"
 FIGURE = ROOT / "docs" / "images" / "suite.png"
 
 
@@ -23,7 +21,7 @@ def stored(name):
 
 def headline():
     """The published scores in Markdown, for the README too."""
-    table = tables.score_table(findings([], list(TASKS)))
+    table = score_table(findings([], list(TASKS)))
     return "\n\n".join([markdown_table(table.headings, table.rows), *table.notes])
 
 
@@ -73,10 +71,9 @@ def tuning_table():
     return markdown_table(["learner", "low rate: score", "middle", "high"], list(rows.values()))
 
 
-def rewritten_page():
-    """The page's text, with a fresh table between each `<!-- name -->` and `<!-- /name -->`."""
-    found, text = findings([], list(TASKS)), PAGE.read_text(encoding="utf-8")
-    by_mark = {
+def tables():
+    found = findings([], list(TASKS))
+    return {
         "tasks": task_table(),
         "scores": headline(),
         "costs": cost_table(found),
@@ -84,12 +81,7 @@ def rewritten_page():
         "remedies": remedy_table(),
         "tuning": tuning_table(),
     }
-    for mark, table in by_mark.items():
-        before, after = re.split(f"(?s)(?<=<!-- {mark} -->).*(?=<!-- /{mark} -->)", text)
-        text = f"{before}\n\n{table}\n\n{after}"
-    return text
 
 
-if __name__ == "__main__":
-    PAGE.write_text(rewritten_page(), encoding="utf-8")
+def write_figure():
     SuiteReport([], list(TASKS)).write_figure(FIGURE, overwrite=True)
