@@ -21,7 +21,7 @@ from crossing_training.learners.protocol import BUILT_IN, load_learner
 from scripts.probe_tables import RESULTS, ROOT
 from tests.crossing_training.probes import small_learners, unseen_learners
 
-FIRST_SEED = 100
+FIRST_SEED = 200
 """The probes were designed on seeds below this."""
 SEEDS = {"planted": 10, "built-in": 10, "sb3-defaults": 10, "libraries": 3, "unseen": 3, "weak": 3}
 PACKAGES = {"libraries": ("tianshou", "skrl"), "sb3-defaults": ("stable-baselines3",)}

@@ -5,7 +5,6 @@ import runpy
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,9 +55,8 @@ def learning_rows(seconds: float) -> Iterator[Row]:
         ours, theirs = (
             statistics.median(measure(*run) for run in side) for side in zip(*runs, strict=True)
         )
-        peer, ratio = "SB3's PPO, mlp.toml", None
-        with suppress(ZeroDivisionError):
-            ratio = ours / theirs if math.isfinite(ours + theirs) else None
+        ratio = ours / theirs if theirs and math.isfinite(ours + theirs) else None
+        peer = "SB3's PPO, mlp.toml"
         return Row(f"examples/ppo.py on Medium, {work}", ours, unit, peer, theirs, ratio)
 
     yield row("time to 90% wins", "s", lambda watch, _: watch.seconds_to_goal)

@@ -1,6 +1,7 @@
 """Every measurement, in groups."""
 
 import gc
+import math
 import platform
 import tracemalloc
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -189,15 +190,18 @@ def _write(rows: list[Row], path: str, overwrite: bool) -> None:
 
 def cells(row: Row) -> list[str]:
     """A row, under HEADINGS."""
+    ours = f"{_short(row.value)} {row.unit}" if math.isfinite(row.value) else _short(row.value)
     theirs = "" if row.peer_value is None else _short(row.peer_value)
     ratio = (
         "" if row.ratio is None else f"{row.ratio:.2f}x" if row.ratio < 10 else f"{row.ratio:,.0f}x"
     )
     met = {True: "yes", False: "NO", None: ""}[row.met]
-    return [row.work, row.peer, f"{_short(row.value)} {row.unit}", theirs, ratio, row.target, met]
+    return [row.work, row.peer, ours, theirs, ratio, row.target, met]
 
 
 def _short(value: float) -> str:
+    if math.isinf(value):
+        return "never"  # The time to a goal that was not reached.
     scale, suffix = (1e6, "M") if value >= 999_500 else (1e3, "k") if value >= 999.5 else (1, "")
     return f"{value / scale:.3g}{suffix}"
 
