@@ -55,7 +55,11 @@ def test_calls_combine_finished_runs_are_skipped_and_a_changed_learner_is_refuse
     status, _, error = crossing("suite", "mine.py:learn", "--task", "basic", "--seeds", "1")
     assert (status, stamps(folder)) == (2, before)
     assert "other code or settings" in error
+    notes = [path.with_name("NOTES.md") for path in before]
+    for path in notes:
+        path.touch()
     assert crossing("suite", "mine.py:learn", *ONE[:3], "1", "--overwrite")[0] == 0
+    assert [path.exists() for path in notes] == [True, True]
     kept = [(row["learner"], row["seed"]) for row in run_suite().scores]
     assert kept == [("mine.py:learn", 1), ("other", 0)]
 

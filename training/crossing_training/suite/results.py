@@ -4,7 +4,6 @@ import hashlib
 import json
 import math
 import re
-import shutil
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
@@ -20,7 +19,7 @@ from crossing_training.suite.tasks import TASKS
 from crossing_training.suite.training import Measurements
 
 FORMAT = 1
-RESULT_FILE = "result.json"
+RESULT_FILE, TRACEBACK_FILE = "result.json", "traceback.txt"
 PUBLISHED_FILE = Path(__file__).with_name("published.json")
 _OVERRUN = 1.05  # A learner may finish the rollout in which its budget runs out.
 
@@ -98,8 +97,9 @@ class SuiteFolder:
         return self.path / plain / task.lower() / f"seed-{seed}"
 
     def remove(self, run: Run) -> None:
-        """Delete one run."""
-        shutil.rmtree(self.place(run.learner, run.task, run.seed))
+        """Delete one run's files, and leave any that the user keeps beside them."""
+        for name in (RESULT_FILE, TRACEBACK_FILE):
+            (self.place(run.learner, run.task, run.seed) / name).unlink(missing_ok=True)
 
     def runs(self) -> list[Run]:
         """Every run, failed ones too. Raises ValueError for one that cannot stand in a report."""

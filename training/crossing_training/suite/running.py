@@ -18,11 +18,10 @@ from crossing_training.jobs import job_pool
 from crossing_training.rollouts.rollout import PolicyError, cause_of
 from crossing_training.suite.entries import Entry, entries, revive
 from crossing_training.suite.report import SuiteReport
-from crossing_training.suite.results import RESULT_FILE, Run, SuiteFolder
+from crossing_training.suite.results import RESULT_FILE, TRACEBACK_FILE, Run, SuiteFolder
 from crossing_training.suite.tasks import TASKS, find_tasks
 from crossing_training.suite.training import train_and_score
 
-TRACEBACK_FILE = "traceback.txt"
 _LARGEST_SEED = 2**32 - 1  # What NumPy's global generator and SB3 take.
 
 
@@ -103,10 +102,8 @@ def _run_all(
     }
     with job_pool(scheduler, workers) as pool:
         folder.create()
-        for run in stale:
+        for run in (*stale, *(run for run, _ in pending.values())):
             folder.remove(run)
-        for place, name in itertools.product(pending, (RESULT_FILE, TRACEBACK_FILE)):
-            (place / name).unlink(missing_ok=True)
         with show_progress("Suite", len(jobs), shown=progress) as advance:
             finishing = pool.run(f"{__name__}:{suite_job.__name__}", jobs)
             for done, (place, failure) in enumerate(finishing, start=1):
