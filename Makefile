@@ -57,8 +57,12 @@ docs: .venv/.all
 api: .venv/.all
 	$(BIN)/pdoc --docformat markdown --no-show-source --output-directory site $(PUBLIC)
 
+# These take hours. The probes' benchmark runs only what results/probes.json lacks.
 experiments: .venv/.train
 	$(BIN)/python scripts/experiments.py
+	$(BIN)/python scripts/suite_experiments.py
+	$(BIN)/python examples/level_replay.py results/level_replay.json
+	$(BIN)/python -m scripts.probe_benchmark planted built-in sb3-defaults unseen weak
 
 speed: .venv/.train .venv-jax/.all
 	$(INSTALL) minatar minigrid pgx
