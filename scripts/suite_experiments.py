@@ -16,7 +16,7 @@ import torch
 from crossing_agents.names import imported
 from crossing_training.learners.protocol import load_learner
 from crossing_training.learners.sb3 import learn_sb3
-from crossing_training.speed.suite import _processor
+from crossing_training.speed.report import processor
 from crossing_training.suite import scoring
 from crossing_training.suite.entries import entries
 from crossing_training.suite.results import PUBLISHED_FILE, task_settings
@@ -119,7 +119,7 @@ def published():
     learners = {name: str(ROOT / name) if name == EXAMPLE else name for name in SEEDS}
     head = {
         "format": 1,
-        "processor": _processor(),
+        "processor": processor(),
         "versions": {name: version(name) for name in ("numpy", "torch", "stable-baselines3")},
         "tasks": {name: task_settings(task) for name, task in TASKS.items()},
         "learners": {entry.name: entry.settings for entry in entries(learners)},

@@ -57,6 +57,6 @@ def speed(
     overwrite: Overwrite = False,
 ) -> None:
     """Measure speed beside CartPole, and any other peers that are installed."""
-    from crossing_training.speed.suite import measure_speed
+    from crossing_training.speed.report import measure_speed
 
     measure_speed(only or (), seconds, json, overwrite)

@@ -5,11 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
-import crossing_env
+from crossing_training._support.html_pages import embedded_plot, render_page
 from crossing_training._support.outputs import printable
-from crossing_training.benchmark.reporters.html import _plot
 from crossing_training.suite import plots, tables
 from crossing_training.suite.findings import Findings
 from crossing_training.suite.scoring import LEVELS
@@ -19,20 +16,18 @@ from crossing_training.suite.tasks import DESCRIPTIONS, TASKS
 
 def page(found: Findings) -> str:
     """The whole page."""
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     whole = [(one, one.interquartile_mean) for one in found.learners if one.interquartile_mean]
     marks = " " + "".join(tables.MARKS)
     colors = {found.label(one).rstrip(marks): plots.color_of(found, one) for one in found.learners}
-    return templates.get_template("suite.html.jinja").render(
-        version=crossing_env.__version__,
+    return render_page(
+        Path(__file__).with_name("suite.html.jinja"),
         levels=LEVELS,
         processor=found.processor,
         lowest=plots.score_range(found)[0],
         scores=tables.score_table(found),
         overall=tables.overall_table(found),
         tracks=[_track(found, learner, estimate) for learner, estimate in whole],
-        profile=_plot(partial(plots.profiles, found=found)),
+        profile=embedded_plot(partial(plots.profiles, found=found)),
         color_of=lambda name: colors.get(name.rstrip(marks)),
         tasks=[_section(found, task) for task in found.tasks],
     )
@@ -47,7 +42,7 @@ def _section(found: Findings, task: str) -> dict[str, Any]:
         "table": tables.task_table(found, task),
         "tracks": [_track(found, learner, learner.tasks[task].score) for learner in learners],
         "scripts": [_percent(found, script["score"]) for script in found.references[task]],
-        "curves": _plot(partial(plots.curves, found=found, task=task)),
+        "curves": embedded_plot(partial(plots.curves, found=found, task=task)),
     }
 
 

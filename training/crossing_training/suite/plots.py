@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from crossing_training.benchmark.reporters.plots import COLORS, _label, _saved, _styled
+from crossing_training._support.plot_style import COLORS, figure_bytes, short_label, styled
 from crossing_training.suite.findings import Findings
 from crossing_training.suite.summary import LearnerSummary
 from crossing_training.suite.tasks import TASKS
@@ -38,7 +38,7 @@ def paper_figure(found: Findings, kind: str) -> bytes:
     """Scores by task, the overall figures, and then each task's learning curves."""
     rows, columns = math.ceil(len(found.tasks) / _COLUMNS), min(len(found.tasks), _COLUMNS)
     heights = [2.3, 1.9, 1.75 * rows + 0.3]
-    with _styled():
+    with styled():
         figure = Figure(figsize=(7, sum(heights) + 0.6), layout="constrained")
         top, middle, bottom = figure.subfigures(3, squeeze=False, height_ratios=heights)[:, 0]
         axes = top.subplots()
@@ -60,7 +60,7 @@ def paper_figure(found: Findings, kind: str) -> bytes:
             axes.set_ylabel("" if index % columns else "score")
             axes.set_xlabel("steps" if index + columns >= len(found.tasks) else "")
         _legend(figure, found)
-        return _saved(figure, kind)
+        return figure_bytes(figure, kind)
 
 
 def task_scores(axes: Axes, found: Findings) -> None:
@@ -94,7 +94,7 @@ def overall_scores(axes: Axes, found: Findings) -> None:
         if estimate["interval"]:
             axes.hlines(place, *estimate["interval"], color=look["color"], linewidth=6, alpha=0.35)
         axes.plot(estimate["value"], place, **look)
-    axes.set_yticks(range(len(whole)), [_label(found.label(one), 34) for one, _ in whole])
+    axes.set_yticks(range(len(whole)), [short_label(found.label(one), 34) for one, _ in whole])
     axes.set(xlabel="score", xlim=_padded(found), ylim=(len(whole) - 0.5, -0.5))
 
 
@@ -135,7 +135,7 @@ def _band(axes: Axes, across: Any, estimate: dict[str, Any], look: dict[str, Any
 def _legend(figure: Figure, found: Findings) -> None:
     marks = [Line2D([], [], **_line(found, one) | _point(found, one)) for one in found.learners]
     # A leading space, since matplotlib hides a label that begins with an underscore.
-    names = [f" {_label(found.label(learner))}" for learner in found.learners]
+    names = [f" {short_label(found.label(learner))}" for learner in found.learners]
     figure.legend(
         [*marks, Line2D([], [], **_SCRIPT)],
         [*names, " script with the same view"],

@@ -1,15 +1,12 @@
 """The HTML report. Everything is inside the one file, and it holds no script."""
 
-import base64
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
-import crossing_env
 from crossing_env.views.figures import png_bytes
+from crossing_training._support.html_pages import data_url, embedded_plot, render_page
 from crossing_training._support.outputs import printable
 from crossing_training.benchmark.reporters import plots
 from crossing_training.benchmark.reporters.tables import (
@@ -29,14 +26,12 @@ _BOARD_PIXELS = 230
 
 def page(benchmark: Benchmark) -> str:
     """The whole page."""
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     profile = None
     if benchmark.across_seeds:
-        profile = _plot(partial(plots.profiles, methods=benchmark.across_seeds["methods"]))
-    return templates.get_template("report.html.jinja").render(
+        profile = embedded_plot(partial(plots.profiles, methods=benchmark.across_seeds["methods"]))
+    return render_page(
+        Path(__file__).with_name("report.html.jinja"),
         benchmark=benchmark,
-        version=crossing_env.__version__,
         sections=[_section(benchmark, results) for results in benchmark.by_environment],
         seed_tables=seed_tables(benchmark),
         profile=profile,
@@ -46,17 +41,17 @@ def page(benchmark: Benchmark) -> str:
 def _section(benchmark: Benchmark, results: Sequence[Result]) -> dict[str, Any]:
     played, charts = [result for result in results if result.runs], []
     if curves := {result.policy: result.curves for result in played if result.curves}:
-        charts.append(("Learning curves", _plot(partial(plots.learning_curves, curves=curves))))
+        charts.append(("Learning curves", partial(plots.learning_curves, curves=curves)))
     if played:
-        charts.append(("Win rate by par", _plot(partial(plots.wins_by_par, results=played))))
+        charts.append(("Win rate by par", partial(plots.wins_by_par, results=played)))
     for result in played:
         if critic := (result.diagnostics or {}).get("critic"):
-            chart = _plot(partial(plots.critic_values, points=critic["points"]))
-            charts.append((f"The critic of {printable(result.policy)}", chart))
+            draw = partial(plots.critic_values, points=critic["points"])
+            charts.append((f"The critic of {printable(result.policy)}", draw))
     return {
         "tables": environment_tables(benchmark, results),
         "intervals": [(printable(marked_name(one)), one.baseline, one.figures) for one in played],
-        "charts": charts,
+        "charts": [(title, embedded_plot(draw)) for title, draw in charts],
         "failures": [
             (printable(marked_name(result)), [_failure(result, one) for one in _worst(result)])
             for result in played
@@ -83,14 +78,6 @@ def _failure(result: Result, failure: Failure) -> dict[str, Any]:
     return {
         "level": failure.level,
         "story": replay.story,
-        "still": _address("png", png_bytes(film.still(moment))),
-        "film": _address("gif", gif_of([film])),
+        "still": data_url("png", png_bytes(film.still(moment))),
+        "film": data_url("gif", gif_of([film])),
     }
-
-
-def _plot(draw: Any) -> str:
-    return _address("svg+xml", plots.small_plot(draw))
-
-
-def _address(kind: str, content: bytes) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,54 +1,18 @@
-"""A benchmark's plots. They use no pyplot, so they touch no global state and need no display."""
+"""A benchmark's plots."""
 
-import io
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from crossing_training._support.outputs import printable
+from crossing_training._support.plot_style import COLORS, figure_bytes, short_label, styled
 from crossing_training.benchmark.reporters.tables import marked_name, task_title
 from crossing_training.benchmark.results import Benchmark, Result
 
 Curves = Mapping[str, Sequence[Sequence[tuple[int, float]]]]
-
-COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#999933")
-_LONGEST_LABEL = 40
-_STYLE: Any = {
-    "text.parse_math": False,  # A name may hold dollar signs.
-    "text.usetex": False,
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.prop_cycle": cycler(color=COLORS),
-    "axes.grid": True,
-    "grid.alpha": 0.25,
-    "legend.frameon": False,
-    "pdf.fonttype": 42,
-    "svg.hashsalt": "crossing",
-}
-
-
-@contextmanager
-def _styled() -> Iterator[None]:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
-
-
-def small_plot(draw: Callable[[Axes], None], kind: str = "svg") -> bytes:
-    """One plot, small enough to read on a phone."""
-    with _styled():
-        figure = Figure(figsize=(4.2, 3.1), layout="constrained")
-        draw(figure.subplots())
-        return _saved(figure, kind)
 
 
 def paper_figure(benchmark: Benchmark, kind: str) -> bytes:
@@ -57,16 +21,16 @@ def paper_figure(benchmark: Benchmark, kind: str) -> bytes:
     groups = [results for results in groups if results]
     heights = [0.85 + 0.24 * len(results) for results in groups]
     heights += [2.6] if benchmark.across_seeds else []
-    with _styled():
+    with styled():
         figure = Figure(figsize=(7, sum(heights) or 1), layout="constrained")
         panels = figure.subfigures(len(heights) or 1, squeeze=False, height_ratios=heights or None)
         for panel, results in zip(panels[:, 0], groups, strict=False):
-            panel.suptitle(_label(task_title(results[0]), 90), fontsize=10)
+            panel.suptitle(short_label(task_title(results[0]), 90), fontsize=10)
             wins, regrets = panel.subplots(1, 2, sharey=True)
             _outcomes(wins, regrets, results)
         if benchmark.across_seeds:
             profiles(panels[-1, 0].subplots(), benchmark.across_seeds["methods"])
-        return _saved(figure, kind)
+        return figure_bytes(figure, kind)
 
 
 def curves_figure(benchmark: Benchmark, kind: str) -> bytes:
@@ -76,15 +40,15 @@ def curves_figure(benchmark: Benchmark, kind: str) -> bytes:
     colors = {one.policy: None for results in groups for one in results}
     across = min(len(groups), 2)
     down = -(-len(groups) // across)
-    with _styled():
+    with styled():
         figure = Figure(figsize=(3.5 * across, 2.7 * down), layout="constrained")
         for place, results in enumerate(groups, start=1):
-            axes = figure.add_subplot(down, across, place, title=_label(results[0].env))
+            axes = figure.add_subplot(down, across, place, title=short_label(results[0].env))
             lines = [_band(axes, one, f"C{list(colors).index(one.policy)}") for one in results]
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
             names = list(map(marked_name, results))
             _finish(axes, "training steps", "validation win rate", lines, names)
-        return _saved(figure, kind)
+        return figure_bytes(figure, kind)
 
 
 def _band(axes: Axes, result: Result, color: str) -> Any:
@@ -149,7 +113,9 @@ def _outcomes(wins: Axes, regrets: Axes, results: Sequence[Result]) -> None:
             seeds = figures[f"{name}_by_seed"]
             axes.plot(seeds, [place] * len(seeds), ".", color=color, alpha=0.3)
             axes.plot(figures[name], place, "o", color=color, markersize=4)
-    wins.set_yticks(range(len(results)), [_label(marked_name(result), 60) for result in results])
+    wins.set_yticks(
+        range(len(results)), [short_label(marked_name(result), 60) for result in results]
+    )
     wins.set(
         xlabel="win rate, with 95% interval", xlim=(-0.03, 1.03), ylim=(len(results) - 0.5, -0.5)
     )
@@ -161,16 +127,4 @@ def _finish(axes: Axes, across: str, up: str, lines: list[Any], names: list[str]
     axes.set(xlabel=across, ylabel=up, ylim=(-0.03, 1.03))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     # A leading space, since matplotlib hides a label that begins with an underscore.
-    axes.legend(lines, [f" {_label(name)}" for name in names], fontsize=8)
-
-
-def _label(name: str, longest: int = _LONGEST_LABEL) -> str:
-    name = printable(name)
-    return name if len(name) <= longest else f"...{name[3 - longest :]}"
-
-
-def _saved(figure: Figure, kind: str) -> bytes:
-    content = io.BytesIO()
-    undated: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-    figure.savefig(content, format=kind, dpi=200, metadata=undated)
-    return content.getvalue()
+    axes.legend(lines, [f" {short_label(name)}" for name in names], fontsize=8)
