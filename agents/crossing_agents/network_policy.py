@@ -76,7 +76,6 @@ class NetworkPolicy(Policy):
             "options": known,
             "gamma": getattr(model, "gamma", None),
         }
-        self.gamma = self.trained_on["gamma"]
         normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
         self.needs_wrapper = bool(normaliser and normaliser.norm_obs)
         if normaliser:

@@ -33,20 +33,28 @@ class Policy:
 
     trained_on: Mapping[str, Any] | None = None
     """For a trained policy, the environment `options` and the `gamma`, where they are known."""
+
     needs_wrapper = False
     """Whether it is known to have learned from normalised observations."""
-
-    gamma: float | None = None
-    """The discount that its values assume, where that is known."""
 
     action_probabilities: Callable[..., NDArray[Any]]
     values: Callable[..., NDArray[Any]]
     q_values: Callable[..., NDArray[Any]]
 
     _observation_shape: tuple[int, ...] | None = None
+    _gamma: float | None = None
 
     def __init__(self, seed: int | None = None) -> None:
         self.seed(seed)
+
+    @property
+    def gamma(self) -> float | None:
+        """The discount that its values assume. Unless it is set, it is that of `trained_on`."""
+        return (self.trained_on or {}).get("gamma") if self._gamma is None else self._gamma
+
+    @gamma.setter
+    def gamma(self, gamma: float | None) -> None:
+        self._gamma = gamma
 
     @property
     def gives_probabilities(self) -> bool:

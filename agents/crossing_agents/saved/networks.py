@@ -26,7 +26,7 @@ class SavedNetwork(NetworkPolicy):
     ) -> None:
         super().__init__(network, observation)
         space = self.network.observation_space
-        self.trained_on, self.gamma = trained_on, trained_on.get("gamma")
+        self.trained_on = trained_on
         self.description = {
             "algorithm": algorithm,
             "network": dict(blueprint),

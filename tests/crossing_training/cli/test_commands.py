@@ -194,7 +194,7 @@ def test_train_says_what_it_reached_and_finds_a_free_folder(crossing):
 
 def test_check_passes_and_can_fail(crossing):
     status, output, _ = crossing("check", "classic", LEVELS / "no_way.txt")
-    assert (status, output.splitlines()[-1]) == (0, "70 checks passed, 0 failed.")
+    assert (status, output.splitlines()[-1]) == (0, "84 checks passed, 0 failed.")
     status, output, _ = crossing(
         "check", "easy", "--wrapper", "tests.crossing_env.checks.test_checks:WrongType"
     )
