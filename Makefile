@@ -14,8 +14,9 @@ demo: .venv/.train
 	$(BIN)/crossing bench medium --policy runs/demo --baseline random --baseline lookahead-1 \
 		--baseline lookahead-3 --baseline oracle --diagnose --html runs/demo/report.html --overwrite
 
+# The tests start many processes, and each would compile the source again without its bytecode.
 test: .venv/.all
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-slow: .venv/.all .venv-jax/.all
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m slow

@@ -87,7 +87,14 @@ def test_unlike_runs_are_not_pooled_and_a_users_random_py_does_no_harm(tmp_path,
     ]
 
 
-LONG = ("classic", "--seeds", "0", "--steps", "40000", "--set", "validation_episodes=5")
+LONG = (
+    "classic",
+    "--seeds=0",
+    "--steps=20000",
+    "--set=validation_episodes=5",
+    "-e",
+    "view_radius=2",
+)
 
 
 @contextmanager

@@ -153,13 +153,13 @@ def start(*words, **options):
 
 def test_a_run_survives_ctrl_c_sigterm_a_full_disk_and_sigkill(tmp_path):
     run = tmp_path / "my run; $HOME"
-    settings = SMALL_RUN | {"validations": 120, "validation_episodes": 5, "learning_rate": 0.01}
+    settings = SMALL_RUN | {"validations": 60, "validation_episodes": 5, "learning_rate": 0.01}
     words = [
         "easy",
         "--out",
         run,
         "--steps",
-        61_440,
+        30_720,
         *(f"--set={key}={value}" for key, value in settings.items()),
     ]
 
@@ -201,10 +201,10 @@ def test_a_run_survives_ctrl_c_sigterm_a_full_disk_and_sigkill(tmp_path):
     steps = [int(row["steps"]) for row in rows]
     assert steps[: len(kept)] == [row["steps"] for row in kept]
     assert steps == sorted(set(steps))
-    assert steps[-1] >= 61_440
+    assert steps[-1] >= 30_720
     rates = [float(row["learning_rate"]) for row in rows[:-1] if row["learning_rate"]]
     assert rates == pytest.approx(
-        [0.01 * (1 - at / 61_440) for at in steps[-len(rates) - 1 : -1]], abs=2e-4
+        [0.01 * (1 - at / 30_720) for at in steps[-len(rates) - 1 : -1]], abs=2e-4
     )
     assert read_state(run / "model.zip").times_resumed == 3
 
