@@ -1,5 +1,8 @@
 """The game as a gymnax environment."""
 
+# The manual imports this module with flax mocked, where `EnvParams | None` cannot be evaluated.
+from __future__ import annotations
+
 from functools import partial
 from typing import Any
 
