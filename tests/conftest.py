@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -18,6 +19,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    # Otherwise each full collection of garbage walks all of torch, Numba and Dask.
+    gc.freeze()
 
 
 @pytest.fixture

@@ -41,7 +41,14 @@ def test_reward_thresholds_part_the_oracle_from_the_rest(name):
     assert max(rest) < gymnasium.spec(name).reward_threshold <= oracle
 
 
-@pytest.mark.parametrize("name", [*PRESETS[:3], pytest.param("expert", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "easy",
+        "medium",
+        *(pytest.param(name, marks=pytest.mark.slow) for name in ("hard", "expert")),
+    ],
+)
 def test_the_difficulty_ladder(name):
     policies = ["lookahead-1", "lookahead-3", "lookahead-6"]
     rates = figures(policies, name, "win_rate", split="validation", episodes=4000)

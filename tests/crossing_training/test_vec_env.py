@@ -180,6 +180,7 @@ def test_sb3s_evaluate_policy_runs_our_policies():
     assert evaluate_policy(OraclePolicy(venv), venv, 4) == (1.0, 0.0)
 
 
+@pytest.mark.slow
 def test_cnn_policy_trains_on_rgb():
     venv = make_vec_env("classic", 8, seed=0, obs_type="rgb", render_mode="rgb_array")
     model = PPO("CnnPolicy", venv, n_steps=32, batch_size=64, n_epochs=2, seed=0)

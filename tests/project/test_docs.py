@@ -106,6 +106,7 @@ def test_the_example_recipes(name):
     assert settings.recipe.network["kind"] == name
 
 
+@pytest.mark.slow
 def test_the_course_notebook(tmp_path):
     notebook = nbformat.read(ROOT / "examples" / "course.ipynb", 4)
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()

@@ -27,6 +27,7 @@ def installed(tmp_path):
     return package, {"cwd": tmp_path, "env": variables | {"PYTHONPATH": str(tmp_path)}}
 
 
+@pytest.mark.slow
 def test_it_runs_with_no_writable_cache_folder_and_without_simd(installed):
     package, process = installed
     # Permissions do not stop root, but a file in a folder's place stops everyone.

@@ -30,7 +30,13 @@ def test_every_shipped_recipe_is_sound(name, algorithm):
     )
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize(
+    "algorithm",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (name == "recurrent-ppo"))
+        for name in ALGORITHMS
+    ],
+)
 def test_each_algorithm_learns(algorithm, tmp_path):
     settings = {"view_radius": 3, "validations": 1, "validation_episodes": 20}
     run = train("easy", algo=algorithm, steps=30_000, settings=settings, out=tmp_path)

@@ -110,6 +110,7 @@ def interruptible(command):
         process.kill()
 
 
+@pytest.mark.slow
 def test_an_interrupted_sweep_resumes_its_run(tmp_path):
     run = tmp_path / "classic/ppo/seed-0"
     command = [*CROSSING, "sweep", *LONG, "--out", tmp_path]

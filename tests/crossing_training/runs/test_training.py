@@ -91,7 +91,9 @@ def test_the_curriculum_goes_through_its_presets(tmp_path, monkeypatch):
     assert widths == [9] * 16 + [8] * 16 + [7] * 32
 
 
-@pytest.mark.parametrize("obs_type", ["board", "state", "rgb"])
+@pytest.mark.parametrize(
+    "obs_type", ["board", "state", pytest.param("rgb", marks=pytest.mark.slow)]
+)
 def test_other_observations_train_on_own_levels_that_travel_with_the_run(obs_type, tmp_path):
     level = shutil.copy(LEVELS / "first_road.txt", tmp_path)
     settings = {"n_envs": 4, "validations": 1, "validation_episodes": 2, "batch_size": 64}
