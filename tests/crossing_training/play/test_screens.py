@@ -39,11 +39,13 @@ def test_the_terminal_game_through_a_pseudo_terminal(ending, status):
             shown.extend(os.read(ours, 65536))
         return text in shown
 
-    # Opening the terminal in a new session makes it the one that Ctrl-C comes from.
-    attach = {
-        "start_new_session": True,
-        "preexec_fn": lambda: os.close(os.open(os.ttyname(0), os.O_RDWR)),
-    }
+    def listen_to_the_terminal():
+        # Opening the terminal in a new session makes it the one that Ctrl-C comes from.
+        os.close(os.open(os.ttyname(0), os.O_RDWR))
+        # A shell's background job ignores SIGINT, and its children would inherit that.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    attach = {"start_new_session": True, "preexec_fn": listen_to_the_terminal}
     with running(PLAY, stdin=theirs, stdout=theirs, stderr=theirs, **attach) as game:
         wait_until(lambda: shows(b"Q quit"))
         assert termios.tcgetattr(theirs) != before
