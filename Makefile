@@ -35,7 +35,7 @@ test-compat:
 	grep -oE '"[a-z0-9-]+(\[[a-z0-9]+\])?>=[0-9.]+' pyproject.toml | \
 		sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv-compat/oldest
 	.venv-compat/bin/python -m pip install --quiet --constraint .venv-compat/oldest --editable . \
-		hypothesis joblib moviepy psutil pytest pytest-xdist
+		hypothesis joblib markdown-it-py moviepy psutil pytest pytest-xdist
 	.venv-compat/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile tests/crossing_env
 	sed -E '/^(torch|numpy|hatchling)=/d' .venv-compat/oldest | cat - constraints.txt > .venv-compat/extras
 	.venv-compat/bin/python -m pip install --quiet --constraint .venv-compat/extras \
