@@ -1,5 +1,6 @@
 """What several test files share."""
 
+import signal
 import subprocess
 import sys
 import time
@@ -41,6 +42,11 @@ def python(code, **options):
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def hear_ctrl_c():
+    """For `preexec_fn`. A shell's background job ignores SIGINT, and its children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def wait_until(condition, seconds=120):

@@ -13,7 +13,7 @@ from PIL import ImageGrab
 
 from crossing_env.views import THEMES
 from crossing_env.views.themes import rgb
-from tests.helpers import CROSSING, LEVELS, wait_until
+from tests.helpers import CROSSING, LEVELS, hear_ctrl_c, wait_until
 
 PLAY = (*CROSSING, "play", str(LEVELS / "first_road.txt"))
 
@@ -42,8 +42,7 @@ def test_the_terminal_game_through_a_pseudo_terminal(ending, status):
     def listen_to_the_terminal():
         # Opening the terminal in a new session makes it the one that Ctrl-C comes from.
         os.close(os.open(os.ttyname(0), os.O_RDWR))
-        # A shell's background job ignores SIGINT, and its children would inherit that.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        hear_ctrl_c()
 
     attach = {"start_new_session": True, "preexec_fn": listen_to_the_terminal}
     with running(PLAY, stdin=theirs, stdout=theirs, stderr=theirs, **attach) as game:

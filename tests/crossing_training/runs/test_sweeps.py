@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
-from functools import partial
 
 import psutil
 import pytest
@@ -14,7 +13,7 @@ from crossing_training.folders.run import RunFolder
 from crossing_training.runs.checkpoints import read_state
 from distributed import Client
 
-from tests.helpers import CROSSING, LEVELS, SMALL_RUN, wait_until
+from tests.helpers import CROSSING, LEVELS, SMALL_RUN, hear_ctrl_c, wait_until
 
 TINY = {"steps": 512, "settings": SMALL_RUN | {"validations": 1}}
 
@@ -100,9 +99,7 @@ LONG = (
 @contextmanager
 def interruptible(command):
     """A process that Ctrl-C must end by the time the block is left."""
-    # A shell's background job ignores SIGINT, and its children would inherit that.
-    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    process = subprocess.Popen(command, preexec_fn=listening)
+    process = subprocess.Popen(command, preexec_fn=hear_ctrl_c)
     try:
         yield process
         assert process.wait(120) == 130
