@@ -9,6 +9,8 @@ from .datasets.recording import record_dataset as record_dataset
 from .probes.catalog import PROBES as PROBES
 from .probes.probing import assert_learns as assert_learns
 from .probes.probing import probe as probe
+from .probes.results import ProbeReport as ProbeReport
+from .probes.results import ProbeResult as ProbeResult
 from .rollouts.episodes import Episodes as Episodes
 from .runs.sweeps import sweep as sweep
 from .runs.training import resume as resume
