@@ -9,10 +9,11 @@ import shutil
 
 import crossing_agents
 import gymnasium
+import numpy as np
 import pytest
 import typer
 from crossing_agents import load_policy
-from crossing_training import evaluate, resume
+from crossing_training import evaluate, probe, resume, run_suite
 from crossing_training.cli import app
 from crossing_training.recipes import load_recipe
 
@@ -25,42 +26,22 @@ from crossing_env import (
     Level,
     LevelTable,
     model,
+    q_values,
     solve,
 )
 from crossing_env.settings import DEFAULTS
+from tests.crossing_env.generation.test_fingerprints import trajectory_fingerprint
 from tests.helpers import DATA
 from tests.project.pickles import behaviour
+from tests.project.signatures import members, parameters, still_takes
 
 STORED = DATA / "format_1"
+JAX = "crossing_env.jax_env"  # tests/jax_env/test_surface.py holds these to their record.
 PUBLIC = (
     *("crossing_env", "crossing_env.model", "crossing_env.checks", "crossing_env.views"),
     *("crossing_agents", "crossing_agents.networks"),
     *("crossing_training", "crossing_training.benchmark.reporters"),
 )
-
-
-def parameters(function):
-    """`name=default` for each parameter, with a star before those that are keyword-only."""
-    return [
-        "*" * (one.kind is one.KEYWORD_ONLY) + str(one.replace(annotation=one.empty))
-        for one in inspect.signature(function).parameters.values()
-    ]
-
-
-def members(kind):
-    own = [base for base in kind.__mro__ if base.__module__.startswith("crossing_")]
-    if any("__init__" in vars(base) for base in own):
-        yield "", parameters(kind)
-    fields = (
-        [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
-    )
-    for name in {*fields, *(name for base in own for name in vars(base))}:
-        if not name.startswith("_"):
-            value = getattr(kind, name, None)
-            yield (
-                f".{name}",
-                parameters(value) if inspect.isroutine(value) and callable(value) else [],
-            )
 
 
 def instances():
@@ -103,15 +84,6 @@ def surface():
     return dict(sorted(found.items()))
 
 
-def still_takes(recorded, now):
-    """Whether every call that fitted the recorded parameters means the same under these."""
-    in_order = [one for one in recorded if not one.startswith("*")]
-    optional = all("=" in one or one.startswith(("*args", "**")) for one in {*now} - {*recorded})
-    # What `**options` took may since have been spelled out, and each option has its own record.
-    kept = all(one in now or one[1:] in now or one == "**options" for one in recorded)
-    return now[: len(in_order)] == in_order and kept and (optional or not recorded)
-
-
 @pytest.mark.parametrize(
     ("now", "fits"),
     [
@@ -134,7 +106,7 @@ def test_every_recorded_name_option_and_flag_is_still_compatible():
     broken = [
         name
         for name, entry in recorded.items()
-        if name not in found or not still_takes(entry, found[name])
+        if not name.startswith(JAX) and (name not in found or not still_takes(entry, found[name]))
     ]
     assert broken == []
 
@@ -205,3 +177,48 @@ def test_a_stored_result_is_still_what_the_benchmark_writes():
     for old, new in zip(stored["results"], fresh["results"], strict=True):
         for name in old.keys() - {"seconds_per_decision"}:
             assert new[name] == (pytest.approx(old[name]) if "mean" in name else old[name])
+
+
+def test_the_probes_ids_play_as_they_did():
+    recorded = json.loads((DATA / "probe_fingerprints.json").read_text())
+    assert {env_id: trajectory_fingerprint(env_id) for env_id in PROBE_IDS} == recorded
+
+
+def holds(new, old):
+    """Whether `new` has all that `old` has, with numbers that agree."""
+    if isinstance(old, dict):
+        return all(name in new and holds(new[name], part) for name, part in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == (pytest.approx(old) if isinstance(old, float) else old)
+
+
+def test_a_stored_probe_report_is_still_what_the_probes_write():
+    stored = json.loads((STORED / "probe.json").read_text())
+    assert holds(probe("q-learning", only=["rewards", "timeouts"]).to_dict(), stored)
+    assert holds(pickle.loads((STORED / "probe_report.pickle").read_bytes()).to_dict(), stored)
+
+
+def test_a_stored_suite_opens_whole_and_its_finished_runs_are_skipped(tmp_path):
+    folder = shutil.copytree(STORED / "suite", tmp_path / "suite")
+    stored = json.loads((STORED / "suite_scores.json").read_text())
+    learner = {"mine": f"{STORED / 'learners.py'}:learn"}
+    for report in (
+        run_suite(out=folder),
+        run_suite(learner, folder, tasks="basic", seeds=[0, 1]),
+        pickle.loads((STORED / "suite_report.pickle").read_bytes()),
+    ):
+        for name, rows in stored.items():
+            found = report.to_dict()[name]
+            assert all(any(holds(one, row) for one in found) for row in rows)
+        assert "diverged" in str(report)
+
+
+def test_a_stored_grid_sweep_chooses_as_it_did():
+    (result,) = evaluate(STORED / "grid", "easy", episodes=3).results
+    assert result.policy == "grid/a2c tuned"
+
+
+def test_stored_states_have_the_labels_that_they_had():
+    with np.load(STORED / "states.npz") as stored:
+        assert q_values(stored["states"], gamma=0.9) == pytest.approx(stored["q_values"])
