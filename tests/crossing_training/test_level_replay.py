@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from crossing_training import LevelReplay, LevelReplayCallback, learnability, make_vec_env, train
 from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.env_util import make_vec_env as sb3_vec_env
 
 from tests.helpers import SMALL_RUN
@@ -51,6 +52,16 @@ def test_value_loss_is_the_mean_size_of_a_levels_advantages():
     assert callback.replay.scores() == pytest.approx(
         [np.abs(model.rollout_buffer.advantages).mean()]
     )
+
+
+def test_value_loss_forgets_a_rollout_that_another_callback_stopped():
+    callback = LevelReplayCallback("value-loss")
+    model = PPO("MlpPolicy", make_vec_env("easy", 4, seed=0, num_levels=1), n_steps=16, seed=0)
+    model.learn(64, [callback, ConvertCallback(lambda *_: model.num_timesteps < 20)])
+    assert model.num_timesteps == 20
+    model.learn(64, callback)
+    sizes = np.abs(model.rollout_buffer.advantages)
+    assert callback.replay.scores() == pytest.approx([sizes.mean()])
 
 
 @pytest.mark.parametrize(

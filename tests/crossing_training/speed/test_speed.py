@@ -3,8 +3,10 @@
 import json
 
 import pytest
-from crossing_training.speed import workloads
+from crossing_training.speed import groups, workloads
 from crossing_training.speed.timing import compare, limited
+
+from crossing_env._support import extras
 
 
 def test_a_comparison_takes_turns_and_reports_the_ratio():
@@ -43,3 +45,20 @@ def test_every_group_runs(crossing):
     status, output, _ = crossing("speed", "--seconds", 0.01)
     assert status == 0
     assert all(words in output for words in ("2 threads", "DummyVecEnv", "--help", "Q*", "copying"))
+
+
+@pytest.mark.parametrize(
+    ("group", "extra"), [("jax", "jax"), ("sb3", "train"), ("learning", "train")]
+)
+def test_a_group_that_lacks_its_extra_says_so(crossing, monkeypatch, group, extra):
+    monkeypatch.setitem(extras._MODULES, extra, ("a_module_that_is_not_installed",))
+    status, _, error = crossing("speed", "--only", "batch", "--only", group, "--seconds", 0.001)
+    assert status == 2
+    assert f"the group {group} needs the {extra} extra" in error
+
+
+def test_the_learning_group_says_that_it_needs_a_clone(crossing, monkeypatch, tmp_path):
+    monkeypatch.setattr(groups, "EXAMPLES", tmp_path)
+    status, _, error = crossing("speed", "--only", "learning")
+    assert status == 2
+    assert "needs a clone" in error

@@ -53,6 +53,10 @@ class LevelReplayCallback(BaseCallback):
             first = options["start_level"]
             self.replay = LevelReplay(count, score, start_level=first, **self._keywords)
 
+    def _on_rollout_start(self) -> None:
+        if self._score == "value-loss":  # A rollout that was stopped early has no advantages.
+            self._levels = []
+
     def _on_step(self) -> bool:
         infos, score = self.locals["infos"], self._score
         if score == "value-loss":

@@ -2,10 +2,11 @@
 
 import tracemalloc
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 import gymnasium
 
-from crossing_env._support.extras import has_extra, is_installed
+from crossing_env._support.extras import MissingExtraError, is_installed, require_extra
 from crossing_training.sb3.factory import make_vec_env
 from crossing_training.speed import peers, workloads
 from crossing_training.speed.jax_rows import jax_rows
@@ -13,7 +14,9 @@ from crossing_training.speed.startup import startup_rows
 from crossing_training.speed.timing import Row, compare, limited
 from crossing_training.speed.workloads import MEDIUM, batch, played_batch
 
+EXAMPLES = Path(__file__).parents[3] / "examples"
 _COUNT = 1024
+_EXTRAS = {"learning": "train", "sb3": "train", "jax": "jax"}
 
 
 def _batches(seconds: float) -> Iterator[Row]:
@@ -84,8 +87,6 @@ def _single(seconds: float) -> Iterator[Row]:
 
 
 def _sb3(seconds: float) -> Iterator[Row]:
-    if not has_extra("train"):
-        return
     from stable_baselines3.common.vec_env import DummyVecEnv
 
     from crossing_training.speed.training import training_rows
@@ -101,10 +102,9 @@ def _sb3(seconds: float) -> Iterator[Row]:
 
 
 def _learning(seconds: float) -> Iterator[Row]:
-    if has_extra("train"):
-        from crossing_training.speed.learning import learning_rows
+    from crossing_training.speed.learning import learning_rows
 
-        yield from learning_rows(seconds)
+    return learning_rows(seconds, EXAMPLES)
 
 
 def _in_the_loop(seconds: float) -> Iterator[Row]:
@@ -142,3 +142,15 @@ GROUPS: dict[str, Callable[[float], Iterable[Row]]] = {
     "peers": _peers,  # These two come last, since JAX keeps threads running.
     "jax": jax_rows,
 }
+
+
+def obstacle(group: str) -> str | None:
+    """Why this group cannot be measured here, or None if it can."""
+    try:
+        if group in _EXTRAS:
+            require_extra(_EXTRAS[group], f"the group {group}")
+    except MissingExtraError as error:
+        return str(error)
+    if group == "learning" and not (EXAMPLES / "mlp.toml").exists():
+        return "the group learning needs a clone of crossing-env, for the recipes in examples/"
+    return None

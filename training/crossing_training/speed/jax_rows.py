@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from crossing_env._support.extras import has_extra
 from crossing_training.speed.timing import Row, Workload, compare, timed
 from crossing_training.speed.workloads import MEDIUM
 
@@ -14,9 +13,7 @@ _STEPS_IN_A_SCAN = 64
 
 
 def jax_rows(seconds: float) -> Iterator[Row]:
-    """The row for JAX's default device, or none without the `jax` extra."""
-    if not has_extra("jax"):
-        return
+    """The row for JAX's default device. This needs the `jax` extra."""
     import gymnax
     import jax
 

@@ -19,7 +19,6 @@ from crossing_training.runs.training import run_settings
 from crossing_training.speed.timing import Row
 from crossing_training.speed.workloads import MEDIUM
 
-_EXAMPLES = Path(__file__).parents[3] / "examples"
 _GOAL, _CHECKS, _SEEDS = 0.9, 20, 5
 
 
@@ -43,13 +42,13 @@ class _Stopwatch:
         self.steps, self._began = steps, time.perf_counter()
 
 
-def learning_rows(seconds: float) -> Iterator[Row]:
+def learning_rows(seconds: float, examples: Path) -> Iterator[Row]:
     """Medians over five seeds, which the two take in turns. Under a second, one short run each."""
-    if not (_EXAMPLES / "ppo.py").exists():
-        return
     share, seeds = min(seconds, 1), range(_SEEDS if seconds >= 1 else 1)
     with torch_threads(1):
-        runs = [(_single_file(seed, share), _sb3(seed, share)) for seed in seeds]
+        runs = [
+            (_single_file(seed, share, examples), _sb3(seed, share, examples)) for seed in seeds
+        ]
 
     def row(work: str, unit: str, measure: Callable[[_Stopwatch, float], float]) -> Row:
         ours, theirs = (
@@ -64,8 +63,8 @@ def learning_rows(seconds: float) -> Iterator[Row]:
     yield row("test wins at the end", "%", lambda _, wins: 100 * wins)
 
 
-def _single_file(seed: int, share: float) -> tuple[_Stopwatch, float]:
-    example = runpy.run_path(str(_EXAMPLES / "ppo.py"))
+def _single_file(seed: int, share: float, examples: Path) -> tuple[_Stopwatch, float]:
+    example = runpy.run_path(str(examples / "ppo.py"))
     settings = example["Settings"](math.ceil(share * 1_000_000), seed=seed)
     envs = gymnasium.make_vec(MEDIUM, settings.num_envs)
     agent, watch = example["Agent"](envs, seed), _Stopwatch(settings.steps)
@@ -74,10 +73,10 @@ def _single_file(seed: int, share: float) -> tuple[_Stopwatch, float]:
     return watch, _wins(agent, "test")
 
 
-def _sb3(seed: int, share: float) -> tuple[_Stopwatch, float]:
+def _sb3(seed: int, share: float, examples: Path) -> tuple[_Stopwatch, float]:
     changes = {"report_regret": False}
     settings = run_settings(
-        MEDIUM, None, seed, None, "compiled", _EXAMPLES / "mlp.toml", None, changes
+        MEDIUM, None, seed, None, "compiled", examples / "mlp.toml", None, changes
     )
     model = build_algorithm(settings, 0)
     model.set_logger(Logger(None, []))

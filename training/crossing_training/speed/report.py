@@ -16,7 +16,7 @@ from crossing_env._support.writing import json_text
 from crossing_training._support.console import print_grid
 from crossing_training._support.outputs import check_outputs, write_output, write_reports
 from crossing_training._support.progress import progress
-from crossing_training.speed.groups import GROUPS
+from crossing_training.speed.groups import GROUPS, obstacle
 from crossing_training.speed.timing import Row
 
 HEADINGS = ("work", "beside", "ours", "theirs", "ratio", "target", "met")
@@ -30,11 +30,11 @@ def measure_speed(
     """Measure these groups, or all, and print the table."""
     check.known_keys("group", groups, GROUPS)
     check_outputs(json_file, overwrite=overwrite)
-    seconds, chosen, rows = (
-        check.number("seconds", seconds, 0.001, 600),
-        groups or GROUPS,
-        list[Row](),
-    )
+    seconds = check.number("seconds", seconds, 0.001, 600)
+    obstacles = {name: why for name in groups or GROUPS if (why := obstacle(name))}
+    if groups and obstacles:
+        raise ValueError("; ".join(obstacles.values()))
+    chosen, rows = [name for name in groups or GROUPS if name not in obstacles], list[Row]()
     with progress("Measuring", len(chosen)) as advance:
         for done, name in enumerate(chosen):
             advance(done, name)
@@ -42,6 +42,7 @@ def measure_speed(
             rows += (replace(row, group=name) for row in GROUPS[name](seconds))
     absent = [name for name in _PEERS if not is_installed(name)]
     notes = [f"Not installed, so not measured: {', '.join(absent)}"] if absent else []
+    notes += [f"Not measured: {why}" for why in obstacles.values()]
     title = f"Speed on {processor()}"
     show = partial(print_grid, title, HEADINGS, notes=notes, text_columns=2)
     write_reports({_write: json_file}, rows, lambda _: show(list(map(cells, rows))), overwrite)
