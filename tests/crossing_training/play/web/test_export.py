@@ -62,6 +62,32 @@ def test_a_level_too_large_is_refused_with_the_cause(level, cause, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("count", "last", "cause"),
+    [
+        (1000, example("first_road"), "these 1,001 levels make a page of about"),
+        (3, Level(41, 2, 0), "level 3 is too large"),
+    ],
+)
+def test_what_cannot_fit_is_refused_before_any_level_is_played(count, last, cause, tmp_path):
+    (tmp_path / "mine.py").write_text("def act(observation):\n    raise SystemExit('played')\n")
+    options = {"levels": [*(generate_level("medium", number) for number in range(count)), last]}
+    with pytest.raises(ValueError, match=cause):
+        export.write_game(tmp_path / "game", options=options, policies=[f"{tmp_path}/mine.py:act"])
+
+
+@pytest.mark.parametrize("preset", ["easy", "medium"])
+def test_the_early_estimate_lets_through_a_page_that_just_fits(preset, monkeypatch, tmp_path):
+    options = {"levels": [generate_level(preset, number) for number in range(12)]}
+    export.write_game(tmp_path / "game.html", options=options)
+    tables = export._packed(game_in((tmp_path / "game.html").read_text("utf-8"))["levels"])
+    monkeypatch.setattr(export, "_MOST_BYTES", len(tables))
+    export._check_room(dict(enumerate(options["levels"])), "progress")
+    monkeypatch.setattr(export, "_MOST_BYTES", len(tables) // 3)
+    with pytest.raises(ValueError, match="these 12 levels make a page of about"):
+        export._check_room(dict(enumerate(options["levels"])), "progress")
+
+
 def test_a_page_too_large_is_refused(monkeypatch, tmp_path):
     monkeypatch.setattr(export, "_MOST_BYTES", 10_000)
     with pytest.raises(ValueError, match="these 5 levels make a page of"):

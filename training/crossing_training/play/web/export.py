@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import math
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -12,7 +13,8 @@ from typing import Any
 
 from crossing_agents import load_policy
 
-from crossing_env import Action, CrossingEnv
+from crossing_env import Action, CrossingEnv, Level
+from crossing_env.rewards import RewardsLike
 from crossing_env.settings import Settings
 from crossing_training._support.environments import (
     full_options,
@@ -33,6 +35,8 @@ from crossing_training.rollouts.replays import replay_policy
 from crossing_training.rollouts.task import Task
 
 _MOST_BYTES = 2_000_000
+_LEVELS_SAMPLED = 3
+_LEEWAY = 1.2  # For an estimate, which must not refuse a page that would fit.
 _CELL = 128
 _SCRIPTS = ("round.js", "words.js", "board.js", "panels.js", "controls.js")
 
@@ -48,9 +52,16 @@ def write_game(
 ) -> None:
     """Write the round that `crossing play` would deal with this seed, as a page of under 2 MB.
 
-    `env` is a name, an id, or a level file or folder, and `options` are the environment's. Each
-    of `policies` is recorded on every level, for the player to watch. Raises ValueError, and
-    writes nothing, if there is slip or the levels do not fit.
+    Args:
+        path: The file to write, or `-` for standard output.
+        env: A preset's name, an id, or a level file or folder.
+        options: The environment's options.
+        policies: Policies that are recorded on every level, for the player to watch.
+        seed: Fixes the round's levels.
+        overwrite: Whether an existing file may be replaced.
+
+    Raises:
+        ValueError: There is slip, or the levels do not fit. Nothing is written.
     """
     check_outputs(path, overwrite=overwrite, inputs=(env, options, policies))
     env_id, given = named_environment(env, options)
@@ -59,10 +70,7 @@ def write_game(
     game["title"] = _title(env_id, given)
     page = _page(game).encode()
     if len(page) >= _MOST_BYTES:
-        raise ValueError(
-            f"these {len(game['levels'])} levels make a page of {len(page) / 1e6:.1f} MB, and it "
-            "must stay under 2 MB: choose fewer with --env-option num_levels=N, or smaller ones"
-        )
+        raise _too_large(len(game["levels"]), f"{len(page) / 1e6:.1f} MB")
     write_output(path, page, overwrite)
     if path != STANDARD_OUTPUT:
         print(f"Wrote {printable(os.fspath(path))}", file=sys.stderr)
@@ -84,10 +92,10 @@ def _game(
         numbers = list(range(playlist.start_level, playlist.start_level + playlist.count))
     else:
         numbers = [env.reset(seed=one)[1]["level"] for one in [seed] + [None] * (length - 1)]
+    _check_room({one: playlist.source.solved(one)[0] for one in numbers}, settings.dynamics.rewards)
     pictures, levels = Pictures(settings.theme, _CELL), []
     for number in numbers:
         par = env.reset(options={"level": number})[1]["par"]
-        check_size(env.level, number)
         one_level = {**given, "split": playlist.split, "start_level": number, "num_levels": 1}
         replays = [
             replay_policy(policy, name, Task(env_id, one_level, episodes=1, seed=seed or 0), 0)
@@ -110,6 +118,32 @@ def _game(
     }
 
 
+def _check_room(levels: Mapping[int, Level], rewards: RewardsLike) -> None:
+    """Refuse levels that will not fit, before any is drawn or played by a policy.
+
+    The estimate counts only the tables, at the rate of the largest levels, which compress best.
+    A page that passes is measured again when it is whole.
+    """
+    for number, level in levels.items():
+        check_size(level, number)
+    sample = sorted(levels.values(), key=_states)[-_LEVELS_SAMPLED:]
+    sampled = len(_packed([move_tables(level, rewards) for level in sample]))
+    estimate = sampled * sum(map(_states, levels.values())) / sum(map(_states, sample))
+    if estimate >= _LEEWAY * _MOST_BYTES:
+        raise _too_large(len(levels), f"about {estimate / 1e6:.0f} MB or more")
+
+
+def _states(level: Level) -> int:
+    return math.prod(level.state_shape)
+
+
+def _too_large(count: int, size: str) -> ValueError:
+    return ValueError(
+        f"these {count:,} levels make a page of {size}, and it must stay under 2 MB: "
+        "choose fewer with --env-option num_levels=N, or smaller ones"
+    )
+
+
 def _title(env_id: str, given: Mapping[str, Any]) -> str:
     """The name of the preset, or of the levels' file or folder."""
     levels = given.get("levels")
@@ -130,10 +164,14 @@ def _page(game: Mapping[str, Any]) -> str:
     def source(name: str) -> str:
         return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
-    # Users' names travel only in here, as base64, and the script sets them only as text.
-    packed = gzip.compress(json.dumps(game, separators=(",", ":")).encode(), 6, mtime=0)
+    # Users' names travel only in the game, as base64, and the script sets them only as text.
     return Template(source("page.html")).substitute(
         style=source("page.css"),
-        game=base64.b64encode(packed).decode(),
+        game=_packed(game),
         script="\n".join(map(source, _SCRIPTS)),
     )
+
+
+def _packed(data: object) -> str:
+    text = json.dumps(data, separators=(",", ":"))
+    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
