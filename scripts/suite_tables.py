@@ -6,8 +6,9 @@ from statistics import mean
 
 from crossing_training import SuiteReport
 from crossing_training.benchmark.reporters.markdown import markdown_table
+from crossing_training.benchmark.reporters.tables import shown
+from crossing_training.benchmark.statistics import learned_nothing, mean_over_seeds
 from crossing_training.suite.findings import findings
-from crossing_training.suite.summary import mean_with_interval
 from crossing_training.suite.tables import score_table
 from crossing_training.suite.tasks import DESCRIPTIONS, TASKS
 
@@ -53,8 +54,7 @@ def reference_table(found):
 
 def remedy_table():
     def cell(scores):
-        estimate = mean_with_interval(scores)
-        return f"{estimate['value']:z.2f} ±{estimate['interval'][1] - estimate['value']:.2f}"
+        return shown(mean_over_seeds(scores, mixed=learned_nothing(scores) > 0))
 
     rows = [
         [f"{row['task']}: {row['remedy']}", cell(row["plain"]), cell(row["remedied"])]

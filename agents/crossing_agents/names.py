@@ -14,6 +14,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import cloudpickle
+
 from crossing_agents.adapters import FAULTS, as_policy
 from crossing_agents.blind import BlindPolicy
 from crossing_agents.blueprints import MOST_CHECKPOINT_BYTES
@@ -143,7 +145,9 @@ def _run_file(path: Path) -> ModuleType:
     name = f"{path.stem}_{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}"
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None
-    assert spec.loader is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    # No other process can import that name, so vector environments must send their workers the code.
+    cloudpickle.register_pickle_by_value(module)
+    # From the source: cached bytecode misses an edit made within a second, at the same length.
+    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     return module

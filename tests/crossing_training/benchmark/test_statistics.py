@@ -37,7 +37,7 @@ def test_a_paired_difference_of_rates(first, second):
     assert 0.93 < coverage(estimate, first - second, 1500) < 0.985
 
 
-@pytest.mark.parametrize("seeds", [1, 5])
+@pytest.mark.parametrize("seeds", [1, 10])
 def test_a_paired_difference_of_means_takes_in_the_seeds(seeds):
     def estimate(rng):
         hardness, spread = rng.normal(0, 3, 200), 0.3 * (seeds > 1)
@@ -83,3 +83,34 @@ def test_known_values_and_no_interval_from_one_seed():
     assert statistics.performance_profile(scores, 0)["value"][50] == 0.5
     tied = statistics.probability_of_improvement([np.array([1.0])], [np.array([0.0, 1.0])], 0)
     assert tied == {"value": 0.75, "interval": None}
+
+
+def sometimes_nothing(rng, mean, seeds, chance=0.25):
+    return np.where(rng.random(seeds) < chance, 0.03, rng.normal(mean, 0.03, seeds))
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 5, 9])
+def test_few_seeds_give_their_range_and_no_interval(seeds):
+    one, other = (np.linspace(low, 0.9, seeds) for low in (0.0, 0.5))
+    levels = [[np.full(20, score) for score in scores] for scores in (one, other)]
+    for estimate, ends in [
+        (statistics.mean_over_seeds(one), [0, 0.9]),
+        (statistics.overall_mean([one, other], 0), [0.25, 0.9]),
+        (statistics.interquartile_mean([one, other], 0), [0.25, 0.9]),
+        (statistics.paired_difference(*levels), [-0.9, 0.4]),
+    ]:
+        assert (estimate["interval"], estimate["range"]) == (None, pytest.approx(ends))
+    assert statistics.performance_profile([one], 0)["interval"] is None
+    assert statistics.probability_of_improvement([one], [other], 0)["interval"] is None
+
+
+@pytest.mark.parametrize("name", ["interquartile_mean", "overall_mean"])
+def test_ten_seeds_keep_their_word_over_tasks_though_some_learn_nothing(name):
+    means, statistic = np.linspace(0.5, 0.85, 6), getattr(statistics, name)
+    many = np.concatenate([sometimes_nothing(np.random.default_rng(1), m, 10**5) for m in means])
+    truth = stats.trim_mean(many, 0.25 if name == "interquartile_mean" else 0)
+
+    def estimate(rng):
+        return statistic([sometimes_nothing(rng, mean, 10) for mean in means], seed=0)
+
+    assert 0.91 < coverage(estimate, truth, 150) <= 0.995

@@ -3,11 +3,14 @@ from dataclasses import replace
 
 import pytest
 from crossing_training import SuiteReport
+from crossing_training.suite import plots
+from crossing_training.suite.findings import findings
+from matplotlib.figure import Figure
 from scipy import stats
 
 
 def test_the_figures_are_scipys(make_run):
-    scores = {"Basic": [0.2, 0.5, 0.6, 0.9], "Board": [-0.4, 0.1, 0.3, 0.35]}
+    scores = {"Basic": [0.2, 0.5, 0.6, 0.9, 0.55] * 2, "Board": [-0.4, 0.1, 0.3, 0.35, 0.2] * 2}
     runs = [make_run("mine", task, *pair) for task in scores for pair in enumerate(scores[task])]
     mine = SuiteReport(runs, []).to_dict()["learners"][0]
     basic = mine["tasks"]["Basic"]
@@ -17,17 +20,30 @@ def test_the_figures_are_scipys(make_run):
     assert basic["curve"]["value"][-1] == pytest.approx(0.55)
     pooled = scores["Basic"] + scores["Board"]
     assert mine["interquartile_mean"]["value"] == pytest.approx(stats.trim_mean(pooled, 0.25))
-    assert mine["profile"]["value"][40] == pytest.approx(3 / 8)
+    assert mine["profile"]["value"][40] == pytest.approx(4 / 10)
+    assert mine["mean"]["value"] == pytest.approx(0.33)
+    board = mine["tasks"]["Board"]
+    assert board["score"] == {"value": pytest.approx(0.11), "interval": None, "range": [-0.4, 0.35]}
+    assert (basic["learned_nothing"], board["learned_nothing"]) == (0, 4)
+
+
+def test_two_seeds_show_their_range_and_the_figure_hides_no_seed(make_run):
+    runs = [make_run("mine", "Basic", *pair) for pair in enumerate([-0.8, 0.98])]
+    assert re.search(r"mine † +0\.09 \(-0\.80 to 0\.98\)", str(SuiteReport(runs, [])))
+    axes = Figure().subplots()
+    plots.task_scores(axes, findings(runs, ["Basic"]))
+    assert axes.get_ylim()[0] < -0.8
+    assert axes.collections[0].get_offsets()[:, 1].tolist() == [-0.8, 0.98]
 
 
 def test_the_terminal_marks_what_a_reader_must_know(make_run):
     runs = [make_run("greedy", task, 0, 0.9, budgets=2) for task in ("Basic", "Board")]
     runs += [make_run("partial", "Basic", seed, 0.5, budgets=1.04) for seed in range(10)]
     text = str(SuiteReport(runs, []))
-    assert "! greedy says it overran the budget on Basic, Board." in text
+    assert "over-budget: greedy overran the budget, on Basic, Board." in text
     assert "partial has no overall score without Board." in text
-    assert re.search(r"greedy †! +0\.90 +90% +1 +200,000 +1\.0", text)
-    assert re.search(r"partial +0\.50 ±0\.00 +50% +10 ", text)
+    assert re.search(r"greedy \(over-budget\) † +0\.90 +90% +1 +200,000 +1\.0", text)
+    assert re.search(r"partial +0\.50 \[0\.50, 0\.50\] +50% +10 ", text)
     assert "board search (ceiling)" in text
     assert "lookahead-3 (reference)" in text
     assert "Memory" not in text

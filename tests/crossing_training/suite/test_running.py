@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from crossing_training import run_suite
-from crossing_training.suite.results import SuiteFolder
+from crossing_training.suite.folder import SuiteFolder
 from crossing_training.suite.tasks import TASKS
 from crossing_training.suite.training import train_and_score
 
@@ -117,6 +117,9 @@ def test_a_built_in_learner_learns(tmp_path):
         (["a=ppo", "a=dqn"], "two learners"),
         (["ppo", "--out", "."], "no suite folder"),
         (["ppo", "--plot", "figure.bmp"], "must end in"),
+        (["ppo", "--time-limit", "0"], "time limit"),
+        (["ppo", "--out", "runs", "--json", "runs/suite.json", "--overwrite"], "its own runs"),
+        (["ppo", "--out", "runs/a.json", "--json", "runs/a.json"], "its own runs"),
         (["ppo", "--workers", "0"], "workers"),
         (["a=mine.py:learn", "--html", "mine.py", "--overwrite"], "an input"),
     ],
@@ -131,8 +134,8 @@ def test_mistakes_stop_it_before_any_run(crossing, mine, words, cause):
 def test_stored_runs_that_would_mislead_are_refused(tmp_path, make_run):
     folder = SuiteFolder(tmp_path)
     folder.create()
-    place = folder.place("mine", "Basic", 0)
-    make_run("mine", "Basic", 0, 0.5).write(place)
+    run = make_run("mine", "Basic", 0, 0.5)
+    run.write(place := folder.place(run))
     stored = json.loads((place / "result.json").read_text())
 
     def refused(cause, **changes):

@@ -1,12 +1,16 @@
 import random
 
 import gymnasium
+import numpy as np
 import pytest
 from crossing_agents import ForwardPolicy, LookaheadPolicy
+from crossing_training import run_suite
 from crossing_training.suite import scoring
 from crossing_training.suite.entries import entries
 from crossing_training.suite.tasks import TASKS
 from crossing_training.suite.training import train_and_score
+
+from crossing_env import LevelTable, generate_level, q_values, solve
 
 BASIC = TASKS["Basic"]
 
@@ -82,3 +86,123 @@ def test_callables_are_told_apart_by_their_code_and_what_they_close_over():
     assert other != same != recoded
     with pytest.raises(ValueError, match="two learners are called '<lambda>'"):
         entries([make(0.1), make(0.2)])
+
+
+NOTEBOOK = """
+import dataclasses, logging
+import numpy as np
+
+class Config:
+    depth = 1
+    def __init__(self): self.rate = 1
+
+@dataclasses.dataclass
+class Typed:
+    rate: float = 1
+
+RATE, config, typed, table, make, unread = 1, Config(), Typed(), np.zeros(5000), np.zeros, 1
+options, log = {"decay": lambda: 1}, logging.getLogger("mine")
+
+def helper():
+    return RATE
+
+def learn(env_id, steps, gamma, seed):
+    return [helper() for _ in (config, typed, table, options, make, log)]
+"""
+
+
+@pytest.mark.parametrize(
+    ("cell", "noticed"),
+    [
+        ("RATE = 2", True),
+        ("config.rate = 2", True),
+        ("Config.depth = 2", True),
+        ("typed.rate = 2", True),
+        ("table[2500] = 1", True),
+        ("make = np.ones", True),
+        ("options['decay'] = lambda: 2", True),
+        ("def helper(): return -RATE", True),
+        ("unread = 2; logging.getLogger('another')", False),
+        (NOTEBOOK, False),
+    ],
+)
+def test_a_callable_is_known_by_the_globals_that_it_reads(cell, noticed):
+    notebook = {"__name__": "__main__"}
+    exec(NOTEBOOK, notebook)
+    before = entries(notebook["learn"])[0].settings
+    exec(cell, notebook)
+    assert (entries(notebook["learn"])[0].settings != before) is noticed
+
+
+def test_a_file_is_known_by_the_users_files_that_it_imports(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts" / "rates.py").write_text("from . import deeper")
+    (tmp_path / "m.py").write_text("def learn(*given):\n    from parts.rates import RATE")
+    found = []
+    for name in ("parts/deeper.py", "parts/deeper.py", "unused.py"):
+        (tmp_path / name).write_text(f"RATE = {len(found)}")
+        found.append(entries(f"{tmp_path / 'm.py'}:learn")[0].settings)
+    assert found[0] != found[1] == found[2]
+
+
+@pytest.mark.parametrize(
+    ("misuse", "marks"),
+    [
+        (lambda env_id: gymnasium.make_vec(env_id, 4, split="validation").reset(), []),
+        (lambda env_id: gymnasium.make_vec(env_id, 4, report_regret=True).reset(), []),
+        (lambda env_id: gymnasium.make_vec(env_id, 4, split="test"), ["test-levels"]),
+        (lambda env_id: gymnasium.make(env_id).unwrapped.set_levels(split="test"), ["test-levels"]),
+        (lambda env_id: solve(generate_level("medium", 0, "test")), ["answer-key", "test-levels"]),
+        (lambda env_id: begun(gymnasium.make_vec(env_id, 4)).optimal_actions(), ["answer-key"]),
+        (lambda env_id: begun(gymnasium.make(env_id)).q_values(), ["answer-key"]),
+        (lambda env_id: q_values([begun(gymnasium.make(env_id)).get_state()]), ["answer-key"]),
+        (lambda env_id: LevelTable(generate_level("easy", 0)).values(), ["answer-key"]),
+    ],
+)
+def test_held_out_levels_and_the_answer_key_are_noticed(misuse, marks):
+    def learn(env_id, steps, gamma, seed):
+        yield steps // 2, "forward"  # The suite's own scoring uses both, and does not count.
+        misuse(env_id)
+        yield steps, "forward"
+
+    assert list(train_and_score(learn, BASIC, 0).marks) == marks
+
+
+def begun(env):
+    env.reset(seed=0)
+    return env.unwrapped
+
+
+@pytest.mark.parametrize("engine", ["model", "compiled"])
+def test_steps_are_counted_without_the_filler_steps(engine):
+    real = []
+
+    def learn(env_id, steps, gamma, seed):
+        for mode in ("vector_entry_point", "sync"):
+            envs = gymnasium.make_vec(env_id, 3, vectorization_mode=mode, engine=engine)
+            ended = envs.reset(seed=0)[1]["is_success"]
+            for _ in range(20):
+                real.append((~ended).sum())
+                ended = np.logical_or(*envs.step(np.zeros(3, int))[2:4])
+        yield 1, "forward"
+
+    assert train_and_score(learn, BASIC, 0).steps == sum(real) < 120
+
+
+def test_marks_are_shown_wherever_the_score_is(tmp_path):
+    def learn(env_id, steps, gamma, seed):
+        envs = begun(gymnasium.make_vec(env_id, 2000, split="test"))
+        envs.optimal_actions()
+        for _ in range(100):
+            envs.step(np.zeros(2000, int))
+        return "forward"
+
+    run_suite({"keen": learn}, tmp_path, tasks="basic", seeds=[0])
+    report = run_suite(out=tmp_path)
+    assert report.scores[0]["marks"] == ["answer-key", "test-levels", "over-budget"]
+    report.write_html(tmp_path / "page.html")
+    report.write_figure(tmp_path / "figure.svg")
+    pages = [(tmp_path / name).read_text() for name in ("page.html", "figure.svg")]
+    for text in (str(report), *pages):
+        assert text.count("(answer-key, over-budget, test-levels)") >= 2

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from contextlib import chdir, contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
 from typing import IO, Any
 
@@ -36,7 +36,7 @@ def check_outputs(*paths: PathLike | None, overwrite: bool, inputs: Any = ()) ->
         if place.is_file() and any(map(place.samefile, _files_read(inputs))):
             raise ValueError(f"{name} is an input of this command: write to another file")
         if place.is_file() and not overwrite:
-            raise ValueError(f"{name} exists already: pass --overwrite to replace it")
+            raise ValueError(f"{name} exists already: pass overwrite=True to replace it")
         folder = next(parent for parent in place.parents if parent.exists())
         if not place.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise ValueError(f"{name} cannot be written: {folder} is not a writable folder")
@@ -105,10 +105,17 @@ def write_reports(
 
 @contextmanager
 def standard_output_reserved(*paths: PathLike | None) -> Iterator[None]:
-    """If one of these is standard output, send all else that is printed to standard error."""
-    if STANDARD_OUTPUT not in paths:
+    """Keep these outputs safe from a user's code that runs inside.
+
+    If one is standard output, all else that is printed goes to standard error. The current folder
+    is put back, so that a relative path still names the file that was checked.
+    """
+    with chdir(os.curdir), _printing_to_stderr() if STANDARD_OUTPUT in paths else nullcontext():
         yield
-        return
+
+
+@contextmanager
+def _printing_to_stderr() -> Iterator[None]:
     sys.stdout.flush()
     kept = os.dup(1)
     os.dup2(2, 1)  # A policy's C libraries and child processes write here, past sys.stdout.

@@ -2,22 +2,45 @@
 
 The figures over seeds follow Agarwal et al. (2021), "Deep Reinforcement Learning at the Edge of
 the Statistical Precipice". Scores come as one array of seeds for each environment.
+
+A few seeds often miss the rare one that learns nothing, and a "95%" interval from them then covers
+the truth far less often. Such an estimate has the seeds' `range` and no `interval`.
 """
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-from crossing_training.benchmark.metrics import CONFIDENCE
+from crossing_training.benchmark.metrics import CONFIDENCE, ENOUGH_SEEDS
 
 Scores = Sequence[NDArray[np.float64]]
 Estimate = dict[str, Any]
 
 PROFILE_THRESHOLDS = np.linspace(0, 1, 101)
+LEARNED_NOTHING = 0.1
+"""The most that always walking up scores, on any task of the suite."""
 _RESAMPLES = 2000
+
+
+def learned_nothing(scores: ArrayLike) -> int:
+    """How many of these runs did no better than always walking up."""
+    return int(np.count_nonzero(np.round(scores, 2) <= LEARNED_NOTHING))
+
+
+def mean_over_seeds(values: ArrayLike, *, mixed: bool = False) -> Estimate:
+    """The mean along the first axis, with Student's t interval or else the seeds' range.
+
+    `mixed` says that some seeds learned nothing, so that the values are far from normal.
+    """
+    array = np.asarray(values, np.float64)
+    mean, count = array.mean(axis=0), len(array)
+    if count < ENOUGH_SEEDS or mixed:
+        return _ranged(mean, array.min(axis=0), array.max(axis=0), count)
+    reach = stats.t.ppf((1 + CONFIDENCE) / 2, count - 1) * array.std(axis=0, ddof=1) / count**0.5
+    return {"value": mean.tolist(), "interval": [(mean - reach).tolist(), (mean + reach).tolist()]}
 
 
 def paired_difference(
@@ -25,20 +48,21 @@ def paired_difference(
 ) -> Estimate:
     """The mean of first - second over the same levels, given an array for each seed of each.
 
-    The t interval takes in the choice of levels, and of seeds where there are several.
+    The t interval takes in the choice of levels, and of seeds where there are enough.
     """
     differences: Any = sum(first) / len(first) - sum(second) / len(second)
     count, value = len(differences), float(differences.mean())
+    ours, theirs = ([float(run.mean()) for run in seeds] for seeds in (first, second))
+    if few := [len(seeds) for seeds in (first, second) if 1 < len(seeds) < ENOUGH_SEEDS]:
+        return _ranged(value, min(ours) - max(theirs), max(ours) - min(theirs), few[0])
     if count < 2:
         return {"value": value, "interval": None}
     # Agresti and Min's half wins each way keep a rate's interval honest where few levels differ.
     spread = (count - 1) * differences.var(ddof=1) + rate
     parts = [(spread / (count - 1) / count, count - 1)]
-    for seeds in (first, second):
-        if len(seeds) > 1:
-            parts.append(
-                (np.var([run.mean() for run in seeds], ddof=1) / len(seeds), len(seeds) - 1)
-            )
+    for means in (ours, theirs):
+        if len(means) > 1:
+            parts.append((np.var(means, ddof=1) / len(means), len(means) - 1))
     variance = sum(part for part, _ in parts)
     if variance == 0:
         return {"value": value, "interval": None}
@@ -61,7 +85,16 @@ def interquartile_mean(scores: Scores, seed: int) -> Estimate:
         kept = np.diff(reached, axis=-1, prepend=cut)
         return np.average(np.take_along_axis(pooled, order, axis=-1), axis=-1, weights=kept)
 
-    return _estimate(scores, statistic, seed)
+    return _rising_estimate(scores, statistic, seed)
+
+
+def overall_mean(scores: Scores, seed: int) -> Estimate:
+    """The mean of each environment's mean. Unlike the interquartile mean, it shows bad runs."""
+
+    def statistic(*samples: NDArray[Any], axis: int = -1) -> Any:
+        return np.mean([one.mean(axis=-1) for one in samples], axis=0)
+
+    return _rising_estimate(scores, statistic, seed)
 
 
 def performance_profile(scores: Scores, seed: int) -> Estimate:
@@ -73,7 +106,7 @@ def performance_profile(scores: Scores, seed: int) -> Estimate:
 
     return {
         "thresholds": PROFILE_THRESHOLDS.round(2).tolist(),
-        **_estimate(scores, statistic, seed),
+        **_rising_estimate(scores, statistic, seed),
     }
 
 
@@ -88,10 +121,23 @@ def probability_of_improvement(first: Scores, second: Scores, seed: int) -> Esti
     return _estimate([*first, *second], statistic, seed)
 
 
+def _ranged(value: Any, low: Any, high: Any, seeds: int) -> Estimate:
+    estimate = {"value": np.asarray(value).tolist(), "interval": None}
+    return estimate | {"range": np.array([low, high]).tolist()} if seeds > 1 else estimate
+
+
+def _rising_estimate(strata: Scores, statistic: Callable[..., Any], seed: int) -> Estimate:
+    """For a statistic that rises with every score: its range is from the worst seeds to the best."""
+    if min(map(len, strata)) >= ENOUGH_SEEDS:
+        return _estimate(strata, statistic, seed)
+    low, high = ([np.full(len(one), end(one)) for one in strata] for end in (np.min, np.max))
+    return _ranged(statistic(*strata), statistic(*low), statistic(*high), max(map(len, strata)))
+
+
 def _estimate(strata: Scores, statistic: Callable[..., Any], seed: int) -> Estimate:
     """The statistic, with a stratified bootstrap interval where resampling can tell anything."""
     value, sizes = np.asarray(statistic(*strata)).tolist(), [len(one) for one in strata]
-    if min(sizes) < 2:
+    if min(sizes) < ENOUGH_SEEDS:
         return {"value": value, "interval": None}
     # Plain percentiles are too narrow for few seeds. Widening them by Student's t mends that.
     freedom = sum(sizes) - len(sizes)

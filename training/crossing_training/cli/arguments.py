@@ -33,6 +33,9 @@ AllowPickle = Annotated[
 JsonFile = Annotated[
     str | None, typer.Option("--json", metavar="FILE", help="Write JSON; - is standard output.")
 ]
+TimeLimit = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Stop any run that takes longer.")
+]
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 _MOST_SEEDS = 10_000

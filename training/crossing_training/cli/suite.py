@@ -31,6 +31,7 @@ def suite(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
+    time_limit: arguments.TimeLimit = None,
     json: arguments.JsonFile = None,
     html: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write one self-contained page.")
@@ -40,7 +41,7 @@ def suite(
     ] = None,
     overwrite: Annotated[
         bool,
-        typer.Option("--overwrite", help="Replace reports, and the runs of a changed learner."),
+        typer.Option("--overwrite", help="Replace reports. Set a changed learner's runs aside."),
     ] = False,
 ) -> None:
     """Score learning algorithms on fixed tasks and budgets, beside published results."""
@@ -51,23 +52,24 @@ def suite(
     )
     from crossing_training.benchmark.reporters.pages import figure_format
     from crossing_training.suite.report import SuiteReport, print_report
-    from crossing_training.suite.running import run_suite
+    from crossing_training.suite.running import Plan
 
     named = list(map(_learner, learners or ()))
-    check_outputs(json, html, plot, overwrite=overwrite, inputs=[named, out])
     if plot is not None:
         figure_format(plot)
-    with standard_output_reserved(json, html, plot):
-        report = run_suite(
-            named,
-            out,
-            tasks=task or None,
-            seeds=arguments.parse_seeds(seeds),
-            workers=workers,
-            scheduler=scheduler,
-            overwrite=overwrite,
-            progress=True,
-        )
+    outputs = [path for path in (json, html, plot) if path is not None]
+    with standard_output_reserved(*outputs):
+        plan = Plan(named, out, task or None, arguments.parse_seeds(seeds))
+        for path in outputs:
+            plan.folder.check_report(path)
+        try:
+            check_outputs(*outputs, overwrite=overwrite, inputs=[named, out])
+        except ValueError as error:
+            # Whoever is told to overwrite a report must hear what else that would do.
+            if overwrite or not (objection := plan.objection()):
+                raise
+            raise ValueError(f"{error}. Also, {objection}") from None
+        report = plan.run(workers, scheduler, time_limit, overwrite, progress=True)
     writers = {
         SuiteReport.write_json: json,
         SuiteReport.write_html: html,

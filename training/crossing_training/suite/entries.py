@@ -1,23 +1,23 @@
 """Learners as the suite lists them: a name, a way to reach another process, and an identity."""
 
 import base64
-import hashlib
-import inspect
+import importlib
 import os
 import pickle
-import re
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import chdir
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
 from crossing_env._support.extras import require_extra
+from crossing_training.jobs.imports import own_folders
 from crossing_training.learners.protocol import BUILT_IN, Learner, learner_name, load_learner
 from crossing_training.learners.settings import LARGE_BUDGET, settings_for
+from crossing_training.suite.identity import Description, digest, own_files, source_of
 
 
 @dataclass(frozen=True)
@@ -28,27 +28,41 @@ class Entry:
     source: dict[str, Any]
     """JSON from which `revive` gets the learner back."""
     settings: dict[str, Any]
-    """A built-in learner's settings, or a digest of the user's code."""
+    """A built-in learner's settings, or digests of the user's code."""
 
 
 def entries(learners: Any) -> list[Entry]:
     """An entry for one learner, for each in a list, or for each in a mapping from names."""
     found: dict[str, Entry] = {}
     for name, learner in _named(learners):
-        entry = _entry(name, learner)
+        with chdir(os.curdir):  # A learner's file may change folder as it is imported.
+            entry = _entry(name, learner)
         if not entry.name.strip():
             raise ValueError("a learner's name cannot be empty")
-        if found.setdefault(entry.name, entry) != entry:
+        if found.setdefault(entry.name, entry).settings != entry.settings:
             raise ValueError(f"two learners are called {entry.name!r}: give each its own name")
     return list(found.values())
 
 
 def revive(source: Mapping[str, Any]) -> Learner:
-    """The learner, in a job's process."""
-    sys.path += [folder for folder in source["path"] if folder not in sys.path]
-    if "name" in source:
-        return load_learner(source["name"])
-    return load_learner(pickle.loads(base64.b64decode(source["pickle"])))
+    """The learner, in a job's process. Raises ValueError if its files have been edited since."""
+    try:
+        if "name" in source:
+            return load_learner(source["name"])
+        learner, constants = pickle.loads(base64.b64decode(source["pickle"]))
+        for (module, name), value in constants.items():
+            if module in sys.modules:
+                setattr(sys.modules[module], name, value)
+        return load_learner(learner)
+    finally:  # Not before, or an edit could slip in between.
+        check_unedited(source["files"])
+
+
+def check_unedited(files: Mapping[str, str]) -> None:
+    """Raise ValueError unless these files, of those that this machine has, have these digests."""
+    for file, wanted in files.items():
+        if Path(file).exists() and digest(source_of(file)) != wanted:
+            raise ValueError(f"{file} was edited while the suite ran: undo that, and run it again")
 
 
 def _named(learners: Any) -> Iterator[tuple[str | None, Any]]:
@@ -67,45 +81,34 @@ def _entry(name: str | None, learner: Any) -> Entry:
         if word != "q-learning":  # Loading it here would import torch for nothing.
             require_extra("train", f"the learner {word}")
         settings = settings_for(word, LARGE_BUDGET)
-        return Entry(word if name is None else name, {"name": word, "path": []}, settings)
+        return Entry(word if name is None else name, {"name": word, "files": {}}, settings)
 
-    search_path = [os.path.abspath(folder) for folder in ("", *sys.path)]  # noqa: PTH100
-    loaded, name = load_learner(learner), learner_name(learner) if name is None else name
+    name = learner_name(learner) if name is None else name
     if text is None:
-        code = _description(loaded)
+        described = Description(load_learner(learner))
         try:
-            source = {"pickle": base64.b64encode(cloudpickle.dumps(loaded)).decode()}
+            sent = cloudpickle.dumps((learner, described.constants))
         except (pickle.PicklingError, TypeError) as error:
             raise ValueError(f"{name} cannot be sent to another process: {error}") from error
+        source, texts = {"pickle": base64.b64encode(sent).decode()}, _texts(described.files)
+        settings = {"callable": digest(described.text + "".join(texts.values()))}
     else:
         module, _, attribute = text.rpartition(":")
+        file = Path(module).expanduser().resolve()  # Before the import, which may change folder.
+        load_learner(text)
         if module.endswith(".py"):
-            module = file = str(Path(module).expanduser().resolve())
+            module = str(file)
         else:
-            file = str(sys.modules[module].__file__)
-        source = {"name": f"{module}:{attribute}"}
-        code = attribute + Path(file).read_text("utf-8", errors="replace")
-    digest = hashlib.sha256(code.encode(errors="replace")).hexdigest()[:16]
-    return Entry(name, {**source, "path": search_path}, {"code": digest})
+            file = Path(str(importlib.import_module(module).__file__))
+        source, texts = {"name": f"{module}:{attribute}"}, _texts([file])
+        own, *imports = texts.values()
+        settings = {"code": digest(attribute + own)}
+        if imports:
+            settings["imports"] = digest("".join(sorted(imports)))
+    files = {file: digest(text) for file, text in texts.items()}
+    return Entry(name, {**source, "files": files}, settings)
 
 
-def _description(value: Any, seen: tuple[int, ...] = ()) -> str:
-    """A callable's code, with the values that it is bound to or closes over."""
-    if id(value) in seen:
-        return ""
-    if isinstance(value, partial):
-        parts = [value.func, *value.args, *sorted(value.keywords.items())]
-    elif inspect.ismethod(value):
-        parts = [value.__func__, value.__self__]
-    elif inspect.isfunction(value):
-        around = inspect.getclosurevars(value).nonlocals
-        parts = [value.__code__, value.__defaults__, value.__kwdefaults__, *around.values()]
-    elif inspect.iscode(value):
-        parts = [value.co_code, value.co_names, *value.co_consts]
-    elif isinstance(value, set | frozenset):  # Their order differs from process to process.
-        parts = sorted(value, key=repr)
-    elif callable(value) and not isinstance(value, type) and hasattr(value, "__dict__"):
-        parts = [type(value).__call__, *sorted(vars(value).items())]
-    else:
-        return re.sub(" at 0x[0-9a-fA-F]+", "", repr(value))
-    return ",".join(_description(part, (*seen, id(value))) for part in parts)
+def _texts(files: list[Path]) -> dict[str, str]:
+    folders = [Path(folder) for part in own_folders() for folder in part]
+    return {str(file): source_of(file) for file in own_files(files, folders)}

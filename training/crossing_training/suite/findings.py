@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from crossing_agents.policy import marked
+
 from crossing_training._support.outputs import printable
 from crossing_training.suite.results import Run, published
 from crossing_training.suite.summary import LearnerSummary, summarise
@@ -29,9 +31,11 @@ class Findings:
         return all(learner.published for learner in self.learners)
 
     def label(self, learner: LearnerSummary) -> str:
-        """A learner's name, marked where it could be taken for the user's own run."""
-        marked = learner.published and not self.all_published
-        return printable(learner.learner) + " (published)" * marked
+        """A learner's name, with its marks, and told from the user's own if it is published."""
+        marks = sorted({mark for one in learner.tasks.values() for mark in one.marks})
+        if learner.published and not self.all_published:
+            marks.append("published")
+        return printable(marked(learner.learner, False, *marks))
 
 
 def findings(runs: Sequence[Run], tasks: Sequence[str]) -> Findings:

@@ -7,6 +7,7 @@ from typing import Any
 
 from crossing_training._support.html_pages import embedded_plot, render_page
 from crossing_training._support.outputs import printable
+from crossing_training.benchmark.reporters.tables import spread
 from crossing_training.suite import plots, tables
 from crossing_training.suite.findings import Findings
 from crossing_training.suite.scoring import LEVELS
@@ -17,7 +18,7 @@ from crossing_training.suite.tasks import DESCRIPTIONS, TASKS
 def page(found: Findings) -> str:
     """The whole page."""
     whole = [(one, one.interquartile_mean) for one in found.learners if one.interquartile_mean]
-    marks = " " + "".join(tables.MARKS)
+    marks = " " + "".join(tables.SIGNS)
     colors = {found.label(one).rstrip(marks): plots.color_of(found, one) for one in found.learners}
     return render_page(
         Path(__file__).with_name("suite.html.jinja"),
@@ -48,7 +49,7 @@ def _section(found: Findings, task: str) -> dict[str, Any]:
 
 def _track(found: Findings, learner: LearnerSummary, estimate: Mapping[str, Any]) -> dict[str, Any]:
     value = estimate["value"]
-    low, high = (_percent(found, end) for end in estimate["interval"] or (value, value))
+    low, high = (_percent(found, end) for end in spread(estimate) or (value, value))
     return {
         "name": found.label(learner),
         "color": plots.color_of(found, learner),

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from crossing_training._support.plot_style import COLORS, figure_bytes, short_label, styled
+from crossing_training.benchmark.reporters.tables import spread
 from crossing_training.suite.findings import Findings
 from crossing_training.suite.summary import LearnerSummary
 from crossing_training.suite.tasks import TASKS
@@ -29,8 +30,8 @@ def color_of(found: Findings, learner: LearnerSummary) -> str:
 
 
 def score_range(found: Findings) -> tuple[float, float]:
-    """The ends of a score axis: 0 and 1, and lower if a mean is."""
-    scores = [one.score["value"] for learner in found.learners for one in learner.tasks.values()]
+    """The ends of a score axis: 0 and 1, and lower if a seed is."""
+    scores = [min(one.score_by_seed) for learner in found.learners for one in learner.tasks.values()]
     return min(0, math.floor(4 * min(scores, default=0) + 0.1) / 4), 1
 
 
@@ -43,7 +44,7 @@ def paper_figure(found: Findings, kind: str) -> bytes:
         top, middle, bottom = figure.subfigures(3, squeeze=False, height_ratios=heights)[:, 0]
         axes = top.subplots()
         task_scores(axes, found)
-        _title(axes, "(a) Score on test levels: mean, 95% interval, and each seed")
+        _title(axes, "(a) Score on test levels: mean, 95% interval or seeds' range, and each seed")
         left, right = middle.subplots(1, 2)
         overall_scores(left, found)
         _title(left, "(b) Interquartile mean")
@@ -72,11 +73,9 @@ def task_scores(axes: Axes, found: Findings) -> None:
             score, look = learner.tasks[task].score, _point(found, learner)
             seeds = learner.tasks[task].score_by_seed
             beside = [place + offset + 0.0075 * len(found.tasks)] * len(seeds)
-            # A seed below the axis is drawn on its edge, so that none is hidden.
-            seen = np.maximum(seeds, _padded(found)[0])
-            axes.scatter(beside, seen, 4, look["color"], alpha=0.45, linewidths=0, clip_on=False)
-            if score["interval"]:
-                axes.vlines(place + offset, *score["interval"], color=look["color"], linewidth=1.2)
+            axes.scatter(beside, seeds, 4, look["color"], alpha=0.45, linewidths=0)
+            if ends := spread(score):
+                axes.vlines(place + offset, *ends, color=look["color"], linewidth=1.2)
             axes.plot(place + offset, score["value"], **look)
         for script in found.references[task]:
             axes.plot([place - 0.42, place + 0.42], [script["score"]] * 2, **_SCRIPT)
@@ -91,8 +90,8 @@ def overall_scores(axes: Axes, found: Findings) -> None:
     whole = [(one, one.interquartile_mean) for one in found.learners if one.interquartile_mean]
     for place, (learner, estimate) in enumerate(whole):
         look = _point(found, learner)
-        if estimate["interval"]:
-            axes.hlines(place, *estimate["interval"], color=look["color"], linewidth=6, alpha=0.35)
+        if ends := spread(estimate):
+            axes.hlines(place, *ends, color=look["color"], linewidth=6, alpha=0.35)
         axes.plot(estimate["value"], place, **look)
     axes.set_yticks(range(len(whole)), [short_label(found.label(one), 34) for one, _ in whole])
     axes.set(xlabel="score", xlim=_padded(found), ylim=(len(whole) - 0.5, -0.5))
@@ -128,8 +127,8 @@ def _curves(found: Findings, task: str) -> Iterator[tuple[LearnerSummary, dict[s
 
 def _band(axes: Axes, across: Any, estimate: dict[str, Any], look: dict[str, Any]) -> None:
     axes.plot(across, estimate["value"], **look)
-    if estimate["interval"]:
-        axes.fill_between(across, *estimate["interval"], color=look["color"], alpha=0.12, lw=0)
+    if ends := spread(estimate):
+        axes.fill_between(across, *ends, color=look["color"], alpha=0.12, lw=0)
 
 
 def _legend(figure: Figure, found: Findings) -> None:

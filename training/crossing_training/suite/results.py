@@ -1,26 +1,23 @@
-"""A run's result, the folder that holds many, and the published ones that ship in the package."""
+"""A run's result, and the published ones that ship in the package."""
 
-import hashlib
 import json
 import math
-import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from crossing_env._support import validation as check
-from crossing_env._support.reading import read_versioned_json
 from crossing_env._support.writing import write_json
 from crossing_env.registration.suite import SuiteTask
-from crossing_training._support.outputs import PathLike
-from crossing_training.folders.run import holds_anything
+from crossing_training.suite.monitor import MARKS, OVER_BUDGET
 from crossing_training.suite.tasks import TASKS
 from crossing_training.suite.training import Measurements
 
 FORMAT = 1
-RESULT_FILE, TRACEBACK_FILE = "result.json", "traceback.txt"
+RESULT_FILE = "result.json"
 PUBLISHED_FILE = Path(__file__).with_name("published.json")
+_NUMBERS = ("score", "win_rate", "steps", "seconds", "cpu_seconds")
 _OVERRUN = 1.05  # A learner may finish the rollout in which its budget runs out.
 
 
@@ -43,16 +40,22 @@ class Run:
 
     @property
     def overran(self) -> bool:
-        """Whether the learner says that it took more steps than the budget allows."""
+        """Whether the learner took more steps than the budget allows."""
         steps = self.measured and self.measured.steps
         return (steps or 0) > _OVERRUN * TASKS[self.task].steps
+
+    @property
+    def marks(self) -> list[str]:
+        """Which of the suite's rules the learner broke."""
+        noticed = list(self.measured.marks) if self.measured else []
+        return [*noticed, OVER_BUDGET] if self.overran else noticed
 
     def to_row(self) -> dict[str, Any]:
         """Its entry in a report's JSON."""
         row = {"learner": self.learner, "task": self.task, "seed": self.seed}
         if self.measured is None:
             return row | {"error": self.error}
-        return row | asdict(self.measured) | {"overran": self.overran}
+        return row | asdict(self.measured) | {"overran": self.overran, "marks": self.marks}
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any], learner_settings: Mapping[str, Any]) -> "Run":
@@ -61,62 +64,19 @@ class Run:
         seed, settings = check.integer("seed", row["seed"], 0), dict(learner_settings)
         if "error" in row:
             return cls(name, task, seed, settings, error=str(row["error"]))
-        values = {field.name: row[field.name] for field in fields(Measurements)}
-        values["curve"] = [(int(steps), float(score)) for steps, score in values["curve"]]
+        values = {name: row[name] for name in _NUMBERS}
         for key, value in values.items():
-            if key != "curve" and (value is not None or key not in ("steps", "seconds")):
+            if value is not None or key not in ("steps", "seconds"):
                 check.number(key, value, -math.inf, math.inf)
+        values["curve"] = [(int(steps), float(score)) for steps, score in row["curve"]]
+        marks = [check.choice("mark", mark, MARKS) for mark in row.get("marks", ())]
+        values["marks"] = tuple(mark for mark in marks if mark != OVER_BUDGET)
         return cls(name, task, seed, settings, Measurements(**values))
 
     def write(self, folder: Path) -> None:
         """Write its `result.json`."""
         settings = {"task": task_settings(TASKS[self.task]), "learner": self.learner_settings}
         write_json(folder / RESULT_FILE, {"format": FORMAT, **self.to_row(), "settings": settings})
-
-
-class SuiteFolder:
-    """Holds LEARNER/TASK/seed-N/result.json and no index, so two can be copied into one."""
-
-    def __init__(self, path: PathLike) -> None:
-        self.path = Path(path).expanduser()
-        self._manifest = self.path / "suite.json"
-        if self._manifest.exists():
-            read_versioned_json(self._manifest, FORMAT, ())
-        elif self.path.is_file() or holds_anything(self.path):
-            raise ValueError(f"{self.path} is in use, and is no suite folder: choose another --out")
-
-    def create(self) -> None:
-        """Mark it as a suite folder."""
-        write_json(self._manifest, {"format": FORMAT})
-
-    def place(self, learner: str, task: str, seed: int) -> Path:
-        """The folder of one run."""
-        plain = re.sub("[^a-z0-9]+", "-", learner.lower()).strip("-")[-40:]
-        if plain != learner:  # The digest keeps apart names that differ only in case or marks.
-            plain += f"_{hashlib.sha256(learner.encode(errors='replace')).hexdigest()[:8]}"
-        return self.path / plain / task.lower() / f"seed-{seed}"
-
-    def remove(self, run: Run) -> None:
-        """Delete one run's files, and leave any that the user keeps beside them."""
-        for name in (RESULT_FILE, TRACEBACK_FILE):
-            (self.place(run.learner, run.task, run.seed) / name).unlink(missing_ok=True)
-
-    def runs(self) -> list[Run]:
-        """Every run, failed ones too. Raises ValueError for one that cannot stand in a report."""
-        return [self._read(path) for path in sorted(self.path.glob(f"*/*/seed-*/{RESULT_FILE}"))]
-
-    def _read(self, path: Path) -> Run:
-        stored = read_versioned_json(path, FORMAT, ("settings",))
-        try:
-            run = Run.from_row(stored, stored["settings"]["learner"])
-            given = stored["settings"]["task"]
-        except (KeyError, OverflowError, TypeError, ValueError) as error:
-            raise ValueError(f"{path} is damaged: {type(error).__name__}: {error}") from None
-        if given != (wanted := task_settings(TASKS[run.task])):
-            raise ValueError(f"{path} was run with {given}, but {run.task} is {wanted}")
-        if path.parent != (place := self.place(run.learner, run.task, run.seed)):
-            raise ValueError(f"{path} is a copy, or was moved: it belongs in {place}")
-        return run
 
 
 def published() -> dict[str, Any]:

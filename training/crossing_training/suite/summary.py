@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import stats
 
-from crossing_training.benchmark.metrics import CONFIDENCE, ENOUGH_SEEDS
-from crossing_training.benchmark.statistics import Estimate, interquartile_mean, performance_profile
+from crossing_training.benchmark.metrics import ENOUGH_SEEDS
+from crossing_training.benchmark import statistics
+from crossing_training.benchmark.statistics import Estimate
 from crossing_training.suite.results import Run
 from crossing_training.suite.training import Measurements
 
@@ -29,6 +28,9 @@ class TaskSummary:
     seconds: float | None
     cpu_seconds: float
     overran: bool
+    marks: list[str]
+    learned_nothing: int
+    """How many seeds did no better than always walking up."""
     curve: Estimate | None
     """The mean validation score at each of its `steps`."""
 
@@ -46,6 +48,7 @@ class LearnerSummary:
     published: bool
     tasks: dict[str, TaskSummary]
     interquartile_mean: Estimate | None
+    mean: Estimate | None
     profile: Estimate | None
 
 
@@ -59,20 +62,16 @@ def summarise(runs: Sequence[Run], tasks: Sequence[str], published: bool) -> lis
         # Leaving out a task or a failed run would leave out what the learner found hardest.
         whole = len(each) == len(tasks) and not any(one.failed for one in each.values())
         arrays = [np.array(one) for one in scores]
-        overall = interquartile_mean(arrays, seed=0) if whole else None
-        profile = performance_profile(arrays, seed=0) if whole else None
-        summaries.append(LearnerSummary(learner, published, each, overall, profile))
+        overall = [
+            figure(arrays, seed=0) if whole else None
+            for figure in (
+                statistics.interquartile_mean,
+                statistics.overall_mean,
+                statistics.performance_profile,
+            )
+        ]
+        summaries.append(LearnerSummary(learner, published, each, *overall))
     return summaries
-
-
-def mean_with_interval(values: ArrayLike) -> Estimate:
-    """The mean along the first axis, with Student's t interval if there are several values."""
-    array = np.asarray(values, np.float64)
-    mean, count = array.mean(axis=0), len(array)
-    if count < 2:
-        return {"value": mean.tolist(), "interval": None}
-    reach = stats.t.ppf((1 + CONFIDENCE) / 2, count - 1) * array.std(axis=0, ddof=1) / count**0.5
-    return {"value": mean.tolist(), "interval": [(mean - reach).tolist(), (mean + reach).tolist()]}
 
 
 def _task(runs: Sequence[Run]) -> TaskSummary:
@@ -82,18 +81,22 @@ def _task(runs: Sequence[Run]) -> TaskSummary:
         values = [getattr(one, name) for one in finished]
         return None if None in values else float(np.mean(values))
 
+    scores = [one.score for one in finished]
+    stuck = statistics.learned_nothing(scores)
     return TaskSummary(
         seeds=len(finished),
         failed=len(runs) - len(finished),
-        score=mean_with_interval([one.score for one in finished]),
-        score_by_seed=[one.score for one in finished],
+        score=statistics.mean_over_seeds(scores, mixed=stuck > 0),
+        score_by_seed=scores,
         **{name: mean(name) for name in ("win_rate", "steps", "seconds", "cpu_seconds")},
         overran=any(run.overran for run in runs),
-        curve=_curve(finished),
+        marks=sorted({mark for run in runs for mark in run.marks}),
+        learned_nothing=stuck,
+        curve=_curve(finished, mixed=stuck > 0),
     )
 
 
-def _curve(finished: Sequence[Measurements]) -> Estimate | None:
+def _curve(finished: Sequence[Measurements], mixed: bool) -> Estimate | None:
     """The mean curve, over the steps that every seed covers."""
     if any(len(one.curve) < 2 for one in finished):
         return None
@@ -103,4 +106,4 @@ def _curve(finished: Sequence[Measurements]) -> Estimate | None:
         return None
     steps = np.linspace(first, last, max(_CURVE_POINTS, *(one.shape[1] for one in curves))).round()
     scores = [np.interp(steps, *curve) for curve in curves]
-    return {"steps": steps.astype(int).tolist(), **mean_with_interval(scores)}
+    return {"steps": steps.astype(int).tolist(), **statistics.mean_over_seeds(scores, mixed=mixed)}

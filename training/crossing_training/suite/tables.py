@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from crossing_training.benchmark.metrics import ENOUGH_SEEDS
-from crossing_training.benchmark.reporters.tables import NOTHING, Table
+from crossing_training.benchmark.reporters.tables import NOTHING, SPREADS, Table, shown
 from crossing_training.suite.findings import Findings
+from crossing_training.suite.monitor import MARKS
 from crossing_training.suite.summary import LearnerSummary, TaskSummary
 from crossing_training.suite.tasks import DESCRIPTIONS, TASKS
 
-MARKS = {"†": "provisional", "!": "overran", "*": "failed"}
+SIGNS = {"†": "provisional", "*": "failed"}
 _MOST_FAILURES = 5
 
 
@@ -31,7 +32,7 @@ def task_table(found: Findings, task: str) -> Table:
         cells = [f"{script['score']:.2f}", f"{script['win_rate']:.0%}", *[NOTHING] * 3]
         rows.append([reference_name(script), *cells])
     title = f"{task}: {DESCRIPTIONS[task]} ({TASKS[task].steps:,} steps)"
-    return Table(title, ("learner", "score ±95%", "wins", "seeds", "steps", "CPU s"), rows)
+    return Table(title, ("learner", "score", "wins", "seeds", "steps", "CPU s"), rows)
 
 
 def overall_table(found: Findings) -> Table:
@@ -40,14 +41,18 @@ def overall_table(found: Findings) -> Table:
     for learner in found.learners:
         if learner.interquartile_mean or not learner.published:
             costs = (_total(found, learner, name) for name in ("steps", "cpu_seconds", "seconds"))
-            rows.append([_marked(found, learner), _overall(learner), *costs])
-    headings = ["learner", "IQM [95%]", "steps", "CPU s", "wall s"]
+            stuck = sum(one.learned_nothing for one in learner.tasks.values())
+            figures = shown(learner.interquartile_mean), shown(learner.mean), str(stuck)
+            rows.append([_marked(found, learner), *figures, *costs])
+    headings = ["learner", "IQM", "mean", "learned nothing", "steps", "CPU s", "wall s"]
     if found.all_published:
         headings, rows = headings[:-1], [row[:-1] for row in rows]
     tasks = found.tasks[0] if len(found.tasks) == 1 else f"{len(found.tasks)} tasks"
     notes = [
         "Scores run from the random policy (0) to the best possible (1), on unseen levels.",
         "IQM is the interquartile mean of all runs. Steps and seconds are for one seed.",
+        "A run learned nothing if it scored no more than always walking up does, which is 0.10.",
+        SPREADS,
         f"Published seconds are CPU time on one core of {found.processor}.",
         *remarks(found),
     ]
@@ -60,13 +65,13 @@ def score_table(found: Findings) -> Table:
         [
             _marked(found, learner),
             *(_score(learner.tasks.get(task)) for task in found.tasks),
-            _overall(learner),
+            shown(learner.interquartile_mean),
         ]
         for learner in found.learners
     ]
     best = (max(one["score"] for one in found.references[task]) for task in found.tasks)
     rows.append(["script with the same view", *(f"{score:.2f}" for score in best), NOTHING])
-    return Table("Scores", ("learner", *found.tasks, "overall [95%]"), rows, remarks(found))
+    return Table("Scores", ("learner", *found.tasks, "overall"), rows, remarks(found))
 
 
 def remarks(found: Findings) -> list[str]:
@@ -76,8 +81,9 @@ def remarks(found: Findings) -> list[str]:
         one.provisional for one in cells
     )
     for learner in found.learners:
-        if over := [task for task, one in learner.tasks.items() if one.overran]:
-            notes.append(f"! {learner.learner} says it overran the budget on {', '.join(over)}.")
+        for mark, meaning in MARKS.items():
+            if tasks := [task for task, one in learner.tasks.items() if mark in one.marks]:
+                notes.append(f"{mark}: {learner.learner} {meaning}, on {', '.join(tasks)}.")
         missing = [task for task in found.tasks if task not in learner.tasks]
         if not learner.published and missing:
             notes.append(f"{learner.learner} has no overall score without {', '.join(missing)}.")
@@ -97,24 +103,13 @@ def reference_name(script: Mapping[str, Any]) -> str:
 
 
 def _score(one: TaskSummary | None) -> str:
-    if one is None:
-        return NOTHING
-    value, interval = one.score["value"], one.score["interval"]
-    reach = f" ±{interval[1] - value:.2f}" if interval else ""
-    return f"{value:z.2f}{reach}"
-
-
-def _overall(learner: LearnerSummary) -> str:
-    if (estimate := learner.interquartile_mean) is None:
-        return NOTHING
-    ends = " [{:z.2f}, {:z.2f}]".format(*estimate["interval"]) if estimate["interval"] else ""
-    return f"{estimate['value']:z.2f}{ends}"
+    return shown(one and one.score)
 
 
 def _marked(found: Findings, learner: LearnerSummary, cells: Sequence[TaskSummary] = ()) -> str:
     """A learner's name, with the marks of these tasks, or of all of them."""
     cells = cells or list(learner.tasks.values())
-    marks = (mark for mark, name in MARKS.items() if any(getattr(one, name) for one in cells))
+    marks = (mark for mark, name in SIGNS.items() if any(getattr(one, name) for one in cells))
     return f"{found.label(learner)} {''.join(marks)}".rstrip()
 
 

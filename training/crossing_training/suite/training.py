@@ -8,6 +8,7 @@ from typing import Any
 from crossing_env.registration.suite import SuiteTask
 from crossing_training._support.seeding import seeded_globals
 from crossing_training.learners.protocol import Learner, checkpoints
+from crossing_training.suite.monitor import Monitor
 from crossing_training.suite.scoring import check_fair, score
 
 _MOST_CURVE_POINTS = 20
@@ -20,13 +21,15 @@ class Measurements:
     score: float
     win_rate: float
     steps: int | None
-    """The steps that the learner says it took. None if it does not say."""
+    """The more of the steps counted and those that the learner reports. None if both are 0."""
     seconds: float | None
     """Wall-clock time in the learner, without the scoring. None where it would mislead."""
     cpu_seconds: float
     """The same in CPU time, of this process alone."""
     curve: list[tuple[int, float]] = field(default_factory=list)
     """(steps, score on validation levels). Empty unless the learner yields as it goes."""
+    marks: tuple[str, ...] = ()
+    """What the monitor noticed."""
 
 
 def train_and_score(
@@ -42,25 +45,27 @@ def train_and_score(
 
     curve: list[tuple[int, float]] = []
     seconds, cpu_seconds = -time.perf_counter(), -time.process_time()
-    with seeded_globals(seed):
+    monitor = Monitor(split)
+    with seeded_globals(seed), monitor.watching():
         for steps, policy in checkpoints(watched, task.env_id, task.steps, task.gamma, seed):
             due = (curve[-1][0] if curve else 0) + task.steps / _MOST_CURVE_POINTS
             if isinstance(result, Iterator) and steps >= due:
                 began, cpu_began = time.perf_counter(), time.process_time()
-                check_fair(policy, task)
-                curve.append((steps, round(score(policy, task, "validation").score, 3)))
+                with monitor.paused():
+                    check_fair(policy, task)
+                    curve.append((steps, round(score(policy, task, "validation").score, 3)))
                 seconds -= time.perf_counter() - began
                 cpu_seconds -= time.process_time() - cpu_began
     seconds, cpu_seconds = seconds + time.perf_counter(), cpu_seconds + time.process_time()
 
     check_fair(policy, task)
     if not isinstance(result, Iterator):
-        counted = getattr(result, "num_timesteps", None)  # An SB3 model keeps count.
-        said = None if counted is None else int(counted)
+        said = int(getattr(result, "num_timesteps", 0))  # An SB3 model keeps count.
     else:
         said = steps
         if not curve or curve[-1][0] < steps:
             curve.append((steps, round(score(policy, task, "validation").score, 3)))
     final = score(policy, task, split)
     times = round(seconds, 2), round(cpu_seconds, 2)
-    return Measurements(round(final.score, 4), final.win_rate, said, *times, curve)
+    taken, marks = max(said, monitor.steps) or None, tuple(sorted(monitor.marks))
+    return Measurements(round(final.score, 4), final.win_rate, taken, *times, curve, marks)

@@ -13,6 +13,7 @@ from crossing_training.benchmark.reporters.tables import (
     environment_tables,
     marked_name,
     seed_tables,
+    win_estimate,
 )
 from crossing_training.benchmark.results import Benchmark, Result
 from crossing_training.rollouts.episode_batch import WORST_KEPT
@@ -50,7 +51,7 @@ def _section(benchmark: Benchmark, results: Sequence[Result]) -> dict[str, Any]:
             charts.append((f"The critic of {printable(result.policy)}", draw))
     return {
         "tables": environment_tables(benchmark, results),
-        "intervals": [(printable(marked_name(one)), one.baseline, one.figures) for one in played],
+        "intervals": [(printable(marked_name(one)), one.baseline, win_estimate(one)) for one in played],
         "charts": [(title, embedded_plot(draw)) for title, draw in charts],
         "failures": [
             (printable(marked_name(result)), [_failure(result, one) for one in _worst(result)])

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from crossing_training._support.plot_style import COLORS, figure_bytes, short_label, styled
-from crossing_training.benchmark.reporters.tables import marked_name, task_title
+from crossing_training.benchmark.reporters.tables import marked_name, spread, task_title, win_estimate
 from crossing_training.benchmark.results import Benchmark, Result
 
 Curves = Mapping[str, Sequence[Sequence[tuple[int, float]]]]
@@ -90,23 +90,21 @@ def critic_values(axes: Axes, points: Sequence[Sequence[float]]) -> None:
 
 
 def profiles(axes: Axes, methods: Sequence[Mapping[str, Any]]) -> None:
-    """The share of runs that reach each normalised score."""
+    """The share of runs that reach each share of regret saved."""
     lines = []
     for index, method in enumerate(methods):
         profile = method["profile"]
         lines += axes.plot(profile["thresholds"], profile["value"], color=f"C{index}")
-        if profile["interval"]:
-            axes.fill_between(
-                profile["thresholds"], *profile["interval"], color=f"C{index}", alpha=0.2
-            )
+        if band := spread(profile):
+            axes.fill_between(profile["thresholds"], *band, color=f"C{index}", alpha=0.2)
     names = [method["policy"] for method in methods]
-    _finish(axes, "score, from random (0) to optimal (1)", "share of runs", lines, names)
+    _finish(axes, "regret saved, from random (0) to optimal (1)", "share of runs", lines, names)
 
 
 def _outcomes(wins: Axes, regrets: Axes, results: Sequence[Result]) -> None:
     for place, result in enumerate(results):
         figures, color = result.figures, COLORS[6 if result.baseline else 0]
-        wins.plot(figures["win_rate_interval"], [place, place], "|-", color=color)
+        wins.plot(spread(win_estimate(result)), [place, place], "|-", color=color)
         for axes, name in ((wins, "win_rate"), (regrets, "mean_regret")):
             if figures[name] is None:
                 continue
@@ -117,7 +115,7 @@ def _outcomes(wins: Axes, regrets: Axes, results: Sequence[Result]) -> None:
         range(len(results)), [short_label(marked_name(result), 60) for result in results]
     )
     wins.set(
-        xlabel="win rate, with 95% interval", xlim=(-0.03, 1.03), ylim=(len(results) - 0.5, -0.5)
+        xlabel="win rate, with 95% interval or seeds' range", xlim=(-0.03, 1.03), ylim=(len(results) - 0.5, -0.5)
     )
     wins.xaxis.set_major_formatter(PercentFormatter(1))
     regrets.set(xlabel="mean regret")

@@ -10,6 +10,7 @@ from crossing_training._support.outputs import printable
 from crossing_training.benchmark.results import Benchmark, Result
 
 NOTHING = "-"
+SPREADS = "[a, b] is a 95% interval, and (a to b) is the range of the seeds."
 
 
 @dataclass
@@ -57,17 +58,23 @@ def seed_tables(benchmark: Benchmark) -> list[Table]:
         return []
     labels = _labels(benchmark)
     scores = [
-        [labels[one["policy"]], str(one["seeds"]), _estimate(one["interquartile_mean"], "{:.3f}")]
+        [
+            labels[one["policy"]],
+            str(one["seeds"]),
+            *(shown(one.get(name), "{:.3f}") for name in ("interquartile_mean", "mean")),
+            str(one.get("learned_nothing", NOTHING)),
+        ]
         for one in benchmark.across_seeds["methods"]
     ]
     chances = [
-        [f"{labels[one['first']]} over {labels[one['second']]}", _estimate(one, "{:.2f}")]
+        [f"{labels[one['first']]} over {labels[one['second']]}", shown(one, "{:.2f}")]
         for one in benchmark.across_seeds["probability_of_improvement"]
     ]
-    note = "Scores run from random (0) to optimal (1). Fewer than 10 seeds is provisional."
+    note = "Regret saved is the share of the random policy's regret that a run avoids: 1 is optimal."
+    headings = ("policy", "seeds", "interquartile mean", "mean", "runs that learned nothing")
     tables = [
-        Table("Across seeds", ("policy", "seeds", "interquartile mean [95%]"), scores, [note]),
-        Table("Probability of improvement", ("policies", "probability [95%]"), chances),
+        Table("Regret saved, across seeds", headings, scores, [note, SPREADS]),
+        Table("Probability of improvement", ("policies", "probability"), chances),
     ]
     return [table for table in tables if table.rows]
 
@@ -94,6 +101,14 @@ def marked_name(result: Result) -> str:
     return marked(result.policy, result.privileged, *result.marks, *seeds * (len(result.runs) > 1))
 
 
+def win_estimate(result: Result) -> dict[str, Any]:
+    """A policy's win rate with its interval, or a method's with the range of its seeds."""
+    value, seeds = result.figures["win_rate"], result.figures["win_rate_by_seed"]
+    if len(seeds) > 1:  # The interval is over levels, and says nothing of another seed.
+        return {"value": value, "interval": None, "range": [min(seeds), max(seeds)]}
+    return {"value": value, "interval": result.figures["win_rate_interval"]}
+
+
 def _labels(benchmark: Benchmark) -> dict[str, str]:
     return {result.policy: result.label for result in benchmark.results}
 
@@ -106,8 +121,7 @@ def _outcomes(results: Sequence[Result]) -> Table:
             rows.append([marked_name(result), "failed", *[NOTHING] * 4])
             notes.append(f"{result.policy} on {result.env} failed {result.error}")
             continue
-        low, high = figures["win_rate_interval"]
-        win = f"{figures['win_rate']:.1%} [{low * 100:.1f}, {high * 100:.1f}]"
+        win = shown(win_estimate(result), "{:.1%}")
         rates = [f"{figures[name]:.1%}" for name in ("crash_rate", "timeout_rate", "par_rate")]
         rows.append([marked_name(result), win, *rates, _number(figures["mean_regret"], "{:.3f}")])
     if lone := [one.policy for one in results if one.provisional and len(one.runs) == 1]:
@@ -118,6 +132,8 @@ def _outcomes(results: Sequence[Result]) -> Table:
         notes.append("Only the policies marked as wrapped played inside a wrapper.")
     if results[0].task.episodes > results[0].task.level_count:
         notes.append("Levels repeat, so the intervals hold for these levels alone.")
+    if any(len(one.runs) > 1 for one in results):
+        notes.append(SPREADS)
     headings = ("policy", "win [95%]", "crash", "time-out", "at par", "regret")
     return Table(task_title(results[0]), headings, rows, notes)
 
@@ -186,8 +202,8 @@ def _pairs(pairs: Sequence[Mapping[str, Any]], labels: Mapping[str, str]) -> Tab
     rows = [
         [
             f"{labels[pair['first']]} less {labels[pair['second']]}",
-            _estimate(pair["win_rate"], "{:+.1f}", scale=100),
-            _estimate(pair["regret"], "{:+.3f}") if pair["regret"] else NOTHING,
+            shown(pair["win_rate"], "{:+.1f}", scale=100),
+            shown(pair["regret"], "{:+.3f}"),
         ]
         for pair in pairs
     ]
@@ -198,8 +214,19 @@ def _number(value: float | None, form: str) -> str:
     return NOTHING if value is None else form.format(value)
 
 
-def _estimate(estimate: Mapping[str, Any], form: str, scale: float = 1) -> str:
+def spread(estimate: Mapping[str, Any]) -> Any:
+    """The two ends of an estimate's interval or range, or None."""
+    return estimate["interval"] or estimate.get("range")
+
+
+def shown(estimate: Mapping[str, Any] | None, form: str = "{:z.2f}", scale: float = 1) -> str:
+    """An estimate as text: `0.5 [0.4, 0.6]` with an interval, or `0.5 (0.1 to 0.7)` with a range."""
+    if estimate is None:
+        return NOTHING
     value, *ends = (
-        form.format(one * scale) for one in (estimate["value"], *(estimate["interval"] or ()))
+        form.format(one * scale) for one in (estimate["value"], *(spread(estimate) or ()))
     )
-    return f"{value} [{', '.join(ends)}]" if ends else value
+    if not ends:
+        return value
+    low, high = (end.removesuffix("%") for end in ends)
+    return f"{value} [{low}, {high}]" if estimate["interval"] else f"{value} ({low} to {high})"

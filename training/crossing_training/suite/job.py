@@ -1,0 +1,52 @@
+"""One run of the suite, in a process of its own."""
+
+import re
+import sys
+import traceback
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from crossing_agents.adapters import FAULTS
+
+from crossing_env._support.writing import write_text
+from crossing_training.jobs.child import printed
+from crossing_training.rollouts.rollout import PolicyError, cause_of
+from crossing_training.suite.entries import check_unedited, revive
+from crossing_training.suite.folder import TRACEBACK_FILE
+from crossing_training.suite.results import RESULT_FILE, Run
+from crossing_training.suite.tasks import TASKS
+from crossing_training.suite.training import train_and_score
+
+
+def suite_job(folder: Path, job: Mapping[str, Any]) -> None:
+    """Train and score, and write the result or the failure."""
+    run, source = Run.from_row(job["run"], job["settings"]), job["source"]
+    try:
+        learner = revive(source)
+        loaded = {getattr(module, "__dict__", {}).get("__file__") for module in sys.modules.values()}
+        measured = train_and_score(learner, TASKS[run.task], run.seed)
+        # What the learner imports only as it runs may have been edited by then.
+        check_unedited({file: one for file, one in source["files"].items() if file not in loaded})
+    except FAULTS as error:
+        write_text(folder / TRACEBACK_FILE, printed() + traceback.format_exc())
+        record_failure(folder, run, _cause(error))
+    else:
+        replace(run, measured=measured, error=None).write(folder)
+
+
+def record_failure(folder: Path, run: Run, cause: str) -> None:
+    """Write why a run failed, unless it has a result, which another suite may have written."""
+    if not (folder / RESULT_FILE).exists():
+        replace(run, error=cause).write(folder)
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, PolicyError):
+        return f"its policy failed {error}"
+    # A vector environment learns only that a worker has gone. The worker printed why.
+    raised = re.findall(r"^[\w.]*(?:Error|Exception)\b.*", printed(), re.MULTILINE)
+    if isinstance(error, ConnectionError | EOFError) and raised:
+        return f"a worker process failed with {raised[-1]}"
+    return cause_of(error)
