@@ -75,7 +75,14 @@ def check_array(states: Any) -> None:
     ).all(axis=1)
     if not valid.all():
         raise ValueError(
-            f"state {valid.argmin()} is blank or damaged: leave out a buffer's unused rows"
+            f"state {valid.argmin()} is blank or damaged: leave out a buffer's unused rows, "
+            "and store each environment's states in an array of their own dtype"
+        )
+    if (cut := level["width"] > width).any():  # NumPy drops the high bits without a word.
+        raise ValueError(
+            f"state {cut.argmax()} is of a board {level['width'][cut.argmax()]} wide, but this "
+            f"array's dtype holds {width} columns, so vehicles were lost: store each "
+            "environment's states in an array of their own dtype"
         )
 
 

@@ -38,6 +38,8 @@ class EnvParams(environment.EnvParams):
     max_steps_in_episode: int
     slip: float
     pool: Pool
+    layout: str | None = struct.field(pytree_node=False, default=None)
+    """The observation options that the pool was built for. It is static, so `jit` can check it."""
 
 
 class CrossingJaxEnv(environment.Environment):
@@ -86,7 +88,7 @@ class CrossingJaxEnv(environment.Environment):
 
         A number outside the pool raises ValueError. A traced one cannot, and gives the nearest.
         """
-        params = self._params if params is None else params
+        params = self._checked(params)
         first, count = params.pool.start_level, len(params.pool.par)
         if not any(isinstance(value, jax.core.Tracer) for value in (level, first)):
             name = "a level number of this pool"
@@ -98,7 +100,7 @@ class CrossingJaxEnv(environment.Environment):
         self, key: Array, state: EnvState, action: Array | int, params: EnvParams
     ) -> tuple[Array, EnvState, Array, Array, Info]:
         """One step with no reset after it: (observation, state, reward, terminated, info)."""
-        chance = jax.random.bits(key, dtype=jnp.uint32)
+        params, chance = self._checked(params), jax.random.bits(key, dtype=jnp.uint32)
         state, reward, terminated, info = _play(chance, state, action, params, self._view)
         return self.get_obs(state, params), state, reward, terminated, info
 
@@ -111,7 +113,7 @@ class CrossingJaxEnv(environment.Environment):
         gymnax's own draws the next observation and a reset's, and keeps one. This picks the state
         first, and `final_observation` costs nothing inside a `jit` that does not read it.
         """
-        params = self._params if params is None else params
+        params = self._checked(params)
         chance, draw = jax.random.bits(key, (2,), jnp.uint32)
         final, reward, terminated, info = _play(chance, state, action, params, self._view)
         truncated = _out_of_time(final, params) & ~terminated
@@ -123,16 +125,33 @@ class CrossingJaxEnv(environment.Environment):
 
     def get_obs(self, state: EnvState, params: EnvParams | None = None, key: Any = None) -> Array:
         """The observation of a state."""
-        pool = (self._params if params is None else params).pool
+        pool = self._checked(params).pool
         return self._view.observe(pool.timetable, _place(state, pool))
 
     def is_terminated(self, state: EnvState, params: EnvParams) -> Array:
         """Whether the player has won or crashed."""
-        return jnp.logical_or(*_endings(state, params.pool, self._view))
+        return jnp.logical_or(*_endings(state, self._checked(params).pool, self._view))
 
     def is_truncated(self, state: EnvState, params: EnvParams) -> Array:
         """Whether the steps have run out, with neither a win nor a crash."""
         return _out_of_time(state, params) & ~self.is_terminated(state, params)
+
+    def _checked(self, params: EnvParams | None) -> EnvParams:
+        """The default for None. Another view's timetable would be read at the wrong cells."""
+        if params is None:
+            return self._params
+        if params.layout not in (None, self._view.layout):
+            raise ValueError(
+                f"these params were made with {params.layout}, but this environment has "
+                f"{self._view.layout}: use the environment that came with them"
+            )
+        given, own = (one.pool.timetable.shape[-2:] for one in (params, self._params))
+        if self._view.radius is None and given != own:
+            raise ValueError(
+                f"these params hold boards of shape {given}, but this environment observes "
+                f"{own}: use the environment that came with them"
+            )
+        return params
 
 
 def _start(index: Array, pool: Pool) -> EnvState:

@@ -36,7 +36,9 @@ def make(
     settings = single.options
     view = _view(settings, single.observation_space.shape or (), dtype)
     pool, longest = build_pool(single, _level_numbers(settings), view)
-    params = EnvParams(max_steps_in_episode=longest, slip=settings["slip"], pool=pool)
+    params = EnvParams(
+        max_steps_in_episode=longest, slip=settings["slip"], pool=pool, layout=view.layout
+    )
     return CrossingJaxEnv(resolve_id(name), view, params), params
 
 

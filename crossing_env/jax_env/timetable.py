@@ -43,6 +43,12 @@ class View:
         return _TURN_BITS - self.lookahead
 
     @property
+    def layout(self) -> str:
+        """The options that decide where things are in a timetable."""
+        window = 'obs_type="board"' if self.radius is None else f"view_radius={self.radius}"
+        return f"{window}, lookahead={self.lookahead}"
+
+    @property
     def margin(self) -> int:
         """The cells on each side of a board."""
         return self.radius or 0

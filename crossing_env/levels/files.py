@@ -63,7 +63,7 @@ def _sources_in(item: Any) -> list[LevelLike]:
     if isinstance(item, Level):
         return [item]
     if _are_rows(item):
-        return [parse_level("\n".join(row.rstrip() for row in item))]
+        return [parse_level(item)]
     if isinstance(item, str) and ("\n" in item or "\r" in item):
         return [parse_level(item)]
     if not isinstance(item, str | os.PathLike) or item == "":

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -113,8 +114,12 @@ class Level:
         )
 
     @classmethod
-    def from_text(cls, text: str) -> "Level":
-        """Read the text format. Raises LevelError with the line and the cause."""
+    def from_text(cls, text: str | Sequence[str]) -> "Level":
+        """Read the text format, as one string or a list of rows.
+
+        Raises:
+            LevelError: With the line and the cause.
+        """
         from crossing_env.levels.text import parse_level
 
         return parse_level(text)

@@ -3,6 +3,7 @@
 import re
 import reprlib
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from crossing_env._support.reading import MAX_FILE_BYTES
@@ -41,10 +42,14 @@ class _Row:
         return LevelError(f"{self.place}: {cause}")
 
 
-def parse_level(text: str, source: str = "level text") -> Level:
-    """The level that the text describes. `source` names it in errors."""
+def parse_level(text: str | Sequence[str], source: str = "level text") -> Level:
+    """The level that a text, or a list of its rows, describes. `source` names it in errors."""
+    if isinstance(text, list | tuple) and all(isinstance(row, str) for row in text):
+        text = "\n".join(row.rstrip() for row in text)
     if not isinstance(text, str):
-        raise LevelError(f"{source}: expected a string, not {type(text).__name__}")
+        raise LevelError(
+            f"{source}: expected a string or a list of strings, not {type(text).__name__}"
+        )
     if len(text) > MAX_FILE_BYTES:
         raise LevelError(f"{source}: the text is larger than the limit of 1 MB")
     rows = _read_rows(text, source)

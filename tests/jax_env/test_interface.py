@@ -65,6 +65,32 @@ def test_another_pools_params_work_with_the_same_environment(easy):
     jax.tree.map(np.testing.assert_array_equal, *results)
 
 
+@pytest.mark.parametrize(
+    ("own", "other"),
+    [
+        ({}, {"view_radius": 2}),
+        ({}, {"lookahead": 1}),
+        ({}, {"obs_type": "board"}),
+        (
+            {"obs_type": "board", "preset": {"width": 7, "goal_row": 5}},
+            {"obs_type": "board", "preset": {"width": 6, "goal_row": 6}},
+        ),
+    ],
+)
+def test_the_params_of_another_view_are_refused(own, other):
+    (env, _), (_, params) = (jax_env.make("easy", 2, **options) for options in (own, other))
+    state = env.reset(KEY)[1]
+    for use in (
+        lambda: env.reset(KEY, params),
+        lambda: env.reset_to_level(KEY, 0, params),
+        lambda: jax.jit(env.step)(KEY, state, 0, params),
+        lambda: env.step_env(KEY, state, 0, params),
+        lambda: env.is_terminated(state, params),
+    ):
+        with pytest.raises(ValueError, match="use the environment that came with them"):
+            use()
+
+
 def test_resets_are_uniform_over_the_pool(easy):
     env, _ = easy
     levels = jax.vmap(env.reset)(jax.random.split(KEY, 16_000))[1].level

@@ -117,3 +117,14 @@ def test_labelling_keeps_no_table():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * 2**20  # Their tables would take about 100 MB.
+
+
+def test_wide_states_in_a_narrow_array_are_refused_and_the_reverse_is_exact():
+    narrow, wide = CrossingVectorEnv(5), CrossingVectorEnv(5, preset={"width": 21})
+    for envs in (narrow, wide):
+        envs.reset(seed=0)
+    small, large = narrow.get_state_array(), wide.get_state_array()
+    small[:], large[:] = large.copy(), small.copy()
+    with pytest.raises(ValueError, match="21 wide, but this array's dtype holds 16"):
+        q_values(small)
+    np.testing.assert_allclose(q_values(large), narrow.q_values())

@@ -180,3 +180,10 @@ def test_the_shortest_files_read_the_same_in_every_encoding(encoding, tmp_path):
     ):
         (tmp_path / "level.txt").write_bytes(text.encode(encoding))
         assert Level.from_file(tmp_path / "level.txt") == Level.from_text(text)
+
+
+def test_from_text_takes_the_rows_that_levels_takes():
+    rows = ["...", "X.. +1\n", ".@."]
+    assert (Level.from_text(rows),) == (Level.from_text(tuple(rows)),) == load_levels(rows)
+    with pytest.raises(LevelError, match="line 2"):
+        Level.from_text(["...", "X..", ".@."])
