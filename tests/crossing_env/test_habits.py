@@ -11,6 +11,7 @@ import pytest
 import crossing_env
 from crossing_env import CrossingEnv, CrossingVectorEnv, Level, LevelError, LevelTable, load_levels
 from crossing_env.settings import DEFAULTS
+from tests.helpers import python
 
 ROWS = [".....", ".X... +1", "..@.."]
 BOTH = [CrossingEnv, partial(CrossingVectorEnv, 2)]
@@ -117,3 +118,17 @@ def test_help_shows_every_option_and_dir_every_export(kind):
     parameters = inspect.signature(kind).parameters
     assert {name: parameters[name].default for name in DEFAULTS} == DEFAULTS
     assert kind.__name__ in dir(crossing_env)
+
+
+def test_help_and_a_star_import_need_no_extra():
+    code = """
+import pydoc, sys
+for name in ("torch", "stable_baselines3", "sb3_contrib", "scipy", "matplotlib", "jinja2"):
+    sys.modules[name] = None
+import crossing_agents, crossing_training
+from crossing_agents import *
+from crossing_training import *
+print("evaluate(" in pydoc.plain(pydoc.render_doc(crossing_training)))
+print("load_policy(" in pydoc.plain(pydoc.render_doc(crossing_agents)))
+"""
+    assert python(code) == "True\nTrue\n"

@@ -119,3 +119,9 @@ def test_the_spec_has_the_step_limit_that_d3rlpy_reads_and_it_never_fires():
     env.reset()
     assert env.spec.max_episode_steps == 5
     assert [env.step(action) for action in (2, 0, 0, 0)][-1][2:4] == (True, False)
+
+
+def test_a_refusal_names_no_flag_to_a_python_caller(tmp_path):
+    record_dataset("forward", "easy", "mine-v0", episodes=1, root=tmp_path)
+    with pytest.raises(ValueError, match="pass overwrite=True"):
+        record_dataset("forward", "easy", "mine-v0", episodes=1, root=tmp_path)

@@ -5,6 +5,16 @@
 1.0
 """
 
+import importlib.util
+
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+# help() and `import *` load every listed name, and this one cannot load without SB3.
+if importlib.util.find_spec("stable_baselines3") is None:
+    __all__.remove("LevelReplayCallback")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

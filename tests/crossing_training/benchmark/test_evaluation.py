@@ -330,7 +330,10 @@ def test_unfair_or_missing_figures_are_warned_of(trained_run):
     peeker = load_policy(trained_run)
     peeker.trained_on = {"options": {"split": "test"}}
     normalised = PPO("MlpPolicy", VecNormalize(make_vec_env("easy")))
-    for policy, words in ((peeker, "trained on the test split"), (normalised, "pass wrapper=")):
+    for policy, words in (
+        (peeker, "trained on the test split"),
+        (normalised, "give it that wrapper"),
+    ):
         with pytest.warns(UserWarning, match=words):
             evaluate(policy, "easy", episodes=1)
     with pytest.warns(UserWarning, match="no exact figures"):
@@ -378,3 +381,13 @@ def test_episodes_stand_when_their_exact_figures_cannot_be_had():
     with pytest.warns(UserWarning, match="missing for Batched: .* sum to 1"):
         result = evaluate(policy, "classic", episodes=5, exact=True).results[0]
     assert (result.figures["win_rate"], result.exact) == (0.8, None)
+
+
+@pytest.mark.parametrize(
+    ("split", "options", "count"),
+    [("validation", {}, 50), (None, {}, 50), ("train", {}, 30), ("test", {"num_levels": 7}, 7)],
+)
+def test_an_ids_few_training_levels_do_not_limit_the_held_out_ones(split, options, count):
+    how = {"split": split, "episodes": 50, "env_options": options}
+    (result,) = evaluate("forward", "Crossing/Suite-Generalisation-v0", **how).results
+    assert len(set(result.runs[0].level)) == result.to_dict()["levels"] == count

@@ -86,7 +86,7 @@ def test_a_plain_object_with_values():
         def values(self, observations):
             return np.full(len(observations), 5.0)
 
-    with pytest.warns(UserWarning, match="pass --gamma"):
+    with pytest.warns(UserWarning, match="give the benchmark a gamma"):
         critic = (
             evaluate(Hopeful, "easy", episodes=9, diagnose=True).results[0].diagnostics["critic"]
         )

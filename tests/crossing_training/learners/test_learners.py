@@ -1,3 +1,5 @@
+import tempfile
+
 import gymnasium
 import numpy as np
 import pytest
@@ -87,3 +89,9 @@ def test_tenths():
 def test_a_built_in_learner_passes_every_probe(name):
     report = probe(name)
     assert report.passed, report
+
+
+def test_sb3s_learners_leave_no_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    list(checkpoints(load_learner("a2c"), ID, 200, 0.9, 0))
+    assert list(tmp_path.glob("SB3*")) == []

@@ -91,5 +91,9 @@ def test_watching_falls_back_to_the_terminal(crossing):
     status, output, error = crossing(
         "watch", LEVELS, "--policy", "forward", "--policy", "oracle", "--episodes", 3
     )
-    assert (status, output.count("forward: crash"), output.count("blunder: up")) == (0, 2 + 1, 2)
+    assert (status, output.count("forward: crash"), output.count("losing move: up")) == (
+        0,
+        2 + 1,
+        2,
+    )
     assert "Using the terminal, since there is no display" in error

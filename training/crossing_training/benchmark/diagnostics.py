@@ -67,7 +67,7 @@ def _critic(policies: Sequence[Policy], task: Task, gamma: float | None) -> dict
     if gamma is None and None in own:
         warnings.warn(
             "a policy does not say which gamma its values assume, so they are held against "
-            "gamma 1: pass --gamma",
+            "gamma 1: give the benchmark a gamma",
             stacklevel=2,
         )
     gammas = [next(one for one in (known, gamma, 1.0) if one is not None) for known in own]

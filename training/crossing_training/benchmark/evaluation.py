@@ -96,12 +96,12 @@ def evaluate(
             result.wrapped = how["wrapper"] is not None or not result.exact_regret
             _warn_of_unfair_play(method, result)
             try:
-                for policy in method.policies:
-                    result.runs.append(play(policy, task, advance=report, **how))
+                with method.working_folder.entered():
+                    for policy in method.policies:
+                        result.runs.append(play(policy, task, advance=report, **how))
+                    _look_closer(method, result, how, exact, diagnose, gamma)
             except PolicyError as error:
                 result.runs, result.error = [], str(error)
-            else:
-                _look_closer(method, result, how, exact, diagnose, gamma)
             done += len(method.policies) * episodes
 
     benchmark = Benchmark([result for _, result in entries], tasks[0].seed, stochastic)
@@ -156,7 +156,7 @@ def _warn_of_unfair_play(method: Method, result: Result) -> None:
     for what in [what for what, differs in unlike.items() if differs][:1]:
         _warn(f"{name} is taken as seeds of one method, but they differ in {what}")
     if not result.wrapped and any(one.needs_wrapper for one in method.policies):
-        _warn(f"{name} learned inside VecNormalize, but plays without: pass wrapper=")
+        _warn(f"{name} learned inside VecNormalize, but plays without: give it that wrapper")
     if result.trained_on_split:
         _warn(f"{name} was trained on the {task.split} split, so may have seen these")
 

@@ -14,6 +14,7 @@ from crossing_training._support.environments import played_preset
 from crossing_training.folders.run import RunFolder
 from crossing_training.folders.sweep import SweepFolder, by_settings
 from crossing_training.rollouts.task import Task
+from crossing_training.rollouts.working_folder import WorkingFolder
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Method:
     curves: list[list[tuple[int, float]]]
     settings: list[str]
     """A label for each set of training settings among its run folders."""
+    working_folder: WorkingFolder
 
 
 def load_methods(policies: Any, baselines: Any, task: Task, allow_pickle: bool) -> list[Method]:
@@ -39,11 +41,14 @@ def load_methods(policies: Any, baselines: Any, task: Task, allow_pickle: bool) 
         for given, sources in _groups(listed, task):
             names = chain([given], (f"{given} ({number})" for number in count(2)))
             name = next(name for name in names if name not in found)
-            loaded = [load_policy(source, preset, allow_pickle=allow_pickle) for source in sources]
+            loaded = []
+            for source in sources:
+                with (folder := WorkingFolder()).entered():
+                    loaded.append(load_policy(source, preset, allow_pickle=allow_pickle))
             curves = [curve for source in sources if (curve := _curve(source))]
             runs = [_run_of(Path(one)) for one in sources if _is_text(one) and len(sources) > 1]
             settings = by_settings([run for run in runs if RunFolder(run).settings_file.exists()])
-            found[name] = Method(name, loaded, baseline, curves, list(settings))
+            found[name] = Method(name, loaded, baseline, curves, list(settings), folder)
     return list(found.values())
 
 

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import gymnasium
-from crossing_agents.names import imported
 
 from crossing_env import ENV_IDS
 from crossing_env._support.extras import is_installed, require_extra
@@ -19,6 +18,7 @@ from crossing_training._support.console import print_grid
 from crossing_training._support.environments import full_options, named_environment
 from crossing_training._support.outputs import printable
 from crossing_training._support.progress import progress
+from crossing_training.rollouts.working_folder import imported_wrapper
 
 _VARIATIONS: tuple[dict[str, Any], ...] = (
     {},
@@ -43,7 +43,7 @@ def check_environments(
     names: Sequence[str], options: Mapping[str, Any], wrapper: str | None
 ) -> bool:
     """Print a table of checks. Returns whether all passed."""
-    wrap = None if wrapper is None else imported(wrapper)
+    wrap = None if wrapper is None else imported_wrapper(wrapper)
     cases = [case for name in names or ENV_IDS for case in _cases(name, options, wrap is None)]
     extra = [check_sb3] if is_installed("stable_baselines3") else []
     rows, faults, results = [], [], list[CheckResult]()

@@ -122,10 +122,10 @@ def bench(
 
 def _wrappers(texts: list[str] | None) -> Any:
     """One wrapper, or a mapping from policies' names to wrappers."""
-    from crossing_agents.names import imported
+    from crossing_training.rollouts.working_folder import imported_wrapper
 
     parts = [text.rpartition("=") for text in texts or ()]
-    found = {name: imported(source) for name, _, source in parts}
+    found = {name: imported_wrapper(source) for name, _, source in parts}
     if len(found) < len(parts) or ("" in found and len(found) > 1):
         raise ValueError("give one wrapper for all, or NAME=FILE.py:FUNCTION once for each policy")
     return found.get("", found or None)

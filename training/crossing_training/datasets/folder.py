@@ -12,9 +12,9 @@ def check_replaceable(folder: Path, overwrite: bool) -> None:
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
     if not _holds_our_dataset(folder):
-        raise ValueError(f"{folder} exists, and is no Crossing dataset: choose another --id")
+        raise ValueError(f"{folder} exists, and is no Crossing dataset: choose another id")
     if not overwrite:
-        raise ValueError(f"{folder} exists already: pass --overwrite to replace the dataset")
+        raise ValueError(f"{folder} exists already: pass overwrite=True to replace the dataset")
 
 
 def move_dataset(source: Path, folder: Path) -> None:

@@ -32,6 +32,7 @@ from crossing_training.datasets.folder import check_replaceable, move_dataset
 from crossing_training.datasets.writer import write_dataset
 from crossing_training.rollouts.replays import chooser
 from crossing_training.rollouts.rollout import PolicyError, cause_of
+from crossing_training.rollouts.working_folder import WorkingFolder
 
 _EPISODES_AT_ONCE = 200
 
@@ -70,7 +71,8 @@ def record_dataset(
     episodes, noise = check.integer("episodes", episodes, 1), check.number("noise", noise, 0, 1)
     env_id, given = named_environment(env, env_options)
     settings = Settings.parse(full_options(env_id, given)).warn_of_unwinnable_levels()
-    player = load_policy(policy, played_preset(env_id, given), allow_pickle=allow_pickle)
+    with (folder := WorkingFolder()).entered():
+        player = load_policy(policy, played_preset(env_id, given), allow_pickle=allow_pickle)
     played = {**given, **player.observation_options}
     recorded = full_options(env_id, given if observation_part(given) else played)
     single = seen = CrossingEnv(_parsed=settings.with_observation(recorded))
@@ -79,7 +81,8 @@ def record_dataset(
     target = get_dataset_path(dataset_id) if root is None else Path(root).expanduser() / dataset_id
     check_replaceable(target, overwrite)
 
-    recorder = _Recorder(player, single, seen, noise, check.integer("seed", seed, 0))
+    with folder.entered():
+        recorder = _Recorder(player, single, seen, noise, check.integer("seed", seed, 0))
     about = f"{marked(name_of(policy), player.privileged)}, noise {noise:g}, seed {seed}"
     # d3rlpy needs a limit in the spec. This one never fires, so episodes replay as recorded.
     limit = settings.longest_episode + 1
@@ -101,7 +104,9 @@ def record_dataset(
         def batches() -> Iterator[list[Any]]:
             for start in range(0, episodes, _EPISODES_AT_ONCE):
                 stop = min(start + _EPISODES_AT_ONCE, episodes)
-                yield [recorder.episode(index) for index in range(start, stop)]
+                with folder.entered():
+                    batch = [recorder.episode(index) for index in range(start, stop)]
+                yield batch
                 advance(stop, "")
 
         write_dataset(Path(scratch), details, batches())

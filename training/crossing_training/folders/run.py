@@ -2,7 +2,9 @@
 
 import csv
 import io
+import itertools
 import os
+import shutil
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -63,33 +65,59 @@ class RunFolder:
         self.curve = self.path / "curve.png"
         self.film = self.path / "agent.gif"
         self.result_file = self.path / "result.json"
+        self.replaced = self.path / "replaced"
+
+    @property
+    def holds_training(self) -> bool:
+        """Whether a run has saved anything here that took training."""
+        files = (self.result_file, self.checkpoint, self.path / WEIGHTS_FILE)
+        return any(file.exists() for file in files)
+
+    def check_free(self, *, overwrite: bool) -> None:
+        """Raise ValueError unless a new run may begin here."""
+        if not holds_anything(self.path):
+            return
+        try:
+            self._stored_settings()
+        except ValueError:
+            raise ValueError(
+                f"{self.path} is not empty, and is no run folder that this version reads: "
+                "choose another folder"
+            ) from None
+        if not overwrite:
+            raise ValueError(
+                f"{self.path} holds a run: resume it, choose another folder, or pass "
+                f"overwrite=True to train afresh and move that run into {self.replaced}"
+            )
 
     def begin(self, settings: RunSettings, *, overwrite: bool) -> None:
-        """Make this the folder of a new run. Overwriting removes a run's files, and no others."""
-        if holds_anything(self.path):
-            try:
-                self._stored_settings()
-            except ValueError:
-                raise ValueError(
-                    f"{self.path} is not empty, and is no run folder that this version reads: "
-                    "choose another --out"
-                ) from None
-            if not overwrite:
-                raise ValueError(
-                    f"{self.path} holds a run: use --resume to carry it on, "
-                    "--overwrite to replace it, or another --out"
-                )
+        """Make this the folder of a new run. An earlier run is set aside, with a warning."""
+        self.check_free(overwrite=overwrite)
+        if self.holds_training:
+            warnings.warn(f"the earlier run is now in {self._set_aside()}", stacklevel=2)
+        self.remove_partial_files()
+        self.write_settings(settings)
+
+    def _set_aside(self) -> Path:
+        """Move the run's own files, and no others, into a new folder, which is then that run's."""
+        folders = (self.replaced / str(number) for number in itertools.count(1))
+        aside = next(folder for folder in folders if not folder.exists())
+        aside.mkdir(parents=True)
+        for file in filter(Path.exists, (self.settings_file, self.recipe_file)):
+            shutil.copy(file, aside)  # This must stay a run folder, even if the process is killed.
         saved = [
             folder / name
             for folder in (self.path, self.best)
             for name in (DESCRIPTION_FILE, WEIGHTS_FILE)
         ]
         reports = [self.result_file, self.progress_file, self.curve, self.film]
+        events = self.tensorboard.glob("events.out.*")
         # The checkpoint goes last, since a policy without one cannot be resumed.
-        for file in (*reports, *self.tensorboard.glob("events.out.*"), *saved, self.checkpoint):
-            file.unlink(missing_ok=True)
-        self.remove_partial_files()
-        self.write_settings(settings)
+        for file in filter(Path.exists, (*reports, *events, *saved, self.checkpoint)):
+            target = aside / file.relative_to(self.path)
+            target.parent.mkdir(exist_ok=True)
+            file.replace(target)
+        return aside
 
     def remove_partial_files(self) -> None:
         """Remove what a killed process was writing. The caller holds the folder's lock."""

@@ -101,6 +101,11 @@ class RunSettings:
         words = np.random.SeedSequence([self.seed, times_resumed]).generate_state(2, np.uint64)
         return int(words[0] >> np.uint64(32)), int(words[1])
 
+    def validation_game(self) -> dict[str, Any]:
+        """What its validation regret is measured on. Only runs that agree in this compare."""
+        options = self.held_out("validation", 1).settings.as_keywords()
+        return options | {"rewards": None, "episodes": self.recipe.validation_episodes}
+
     def held_out(self, split: str, episodes: int) -> Task:
         """The first levels of another split, under the run's own preset, slip and step limit."""
         options = dict(self.recipe.env)

@@ -68,18 +68,36 @@ class SweepFolder:
             and folder.settings().differences(by_method[entry[:3]])
         ]
 
+    def mixed_grids(self, planned: Mapping[Entry, RunSettings]) -> list[tuple[str, str]]:
+        """Each environment and algorithm whose grid holds different games, with these runs too."""
+        stored = {
+            entry: folder.settings()
+            for entry in self._entries()
+            if entry.point
+            and entry not in planned
+            and (folder := self.run(entry)).settings_file.exists()
+        }
+        games: dict[tuple[str, str], list[dict[str, Any]]] = {}
+        for entry, run in {**stored, **planned}.items():
+            if entry.point:
+                games.setdefault(entry[:2], []).append(run.validation_game())
+        return [grid for grid, found in games.items() if found.count(found[0]) < len(found)]
+
     def validation_regrets(self) -> dict[tuple[str, str], dict[str, float]]:
         """For each environment and algorithm on a grid, each point's mean, with the least first.
 
         A point with an unfinished run is left out, or losing its worst seed could make it win.
+        So is a grid of different games, which only an earlier release could have written.
         """
+        mixed = self.mixed_grids({})
         points: dict[tuple[str, str, str], list[RunFolder]] = {}
         for entry in self._entries():
-            points.setdefault(entry[:3], []).append(self.run(entry))
+            if entry.point and entry[:2] not in mixed:
+                points.setdefault(entry[:3], []).append(self.run(entry))
         means = []
         for (env, algorithm, point), runs in points.items():
-            logs = [run.curve_points("validation_regret") for run in runs if point]
-            if point and all(logs) and all(run.result_file.exists() for run in runs):
+            logs = [run.curve_points("validation_regret") for run in runs]
+            if all(logs) and all(run.result_file.exists() for run in runs):
                 means.append((statistics.fmean(log[-1][1] for log in logs), env, algorithm, point))
         found: dict[tuple[str, str], dict[str, float]] = {}
         for mean, env, algorithm, point in sorted(means):
@@ -90,20 +108,21 @@ class SweepFolder:
         """Each method's finished runs on an environment. Warns of any that are missing.
 
         A method is an algorithm with one set of settings, which its name gives where they differ.
-        Of a grid, only the point that is best on validation counts.
+        Of a grid, only the point that is best on validation counts, unless its games differ.
         """
         entries, regrets = self._entries(), self.validation_regrets()
         if own_levels and any(entry.env == OWN_LEVELS for entry in entries):
             env_id = OWN_LEVELS
         found: dict[str, list[Path]] = {}
-        missing = []
+        missing, mixed = [], self.mixed_grids({})
         for entry in (entry for entry in entries if entry.env == env_id):
             run, chosen = self.run(entry), next(iter(regrets.get(entry[:2], ())), None)
             if not run.result_file.exists():
                 missing.append(" ".join(filter(None, [*entry[1:3], f"seed {entry.seed}"])))
-            elif entry.point in ("", chosen):
-                name = entry.algorithm + " tuned" * bool(entry.point)
-                found.setdefault(name, []).append(run.path)
+            elif not entry.point or entry[:2] in mixed:
+                found.setdefault(entry.algorithm, []).append(run.path)
+            elif entry.point == chosen:
+                found.setdefault(f"{entry.algorithm} tuned", []).append(run.path)
         if not found:
             raise ValueError(f"the sweep in {self.path} has no finished run on {env_id}")
         if missing:

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.logger import Logger
 
 from crossing_training.learners.settings import settings_for, tenths
 from crossing_training.sb3.factory import make_vec_env
@@ -47,6 +48,7 @@ def learn_sb3(
             policy_kwargs=network,
             **settings,
         )
+        model.set_logger(Logger(None, []))
         venv.seed(seed * 2**20)  # Environment i gets seed + i, so keep runs' seeds far apart.
         _span_budget(model, steps)
         rollout = model.train_freq.frequency if name == "dqn" else model.n_steps

@@ -32,6 +32,7 @@ from crossing_training.rollouts.films import Film, gif_of
 from crossing_training.rollouts.replays import Replay, replay_policy
 from crossing_training.rollouts.rollout import observation_of
 from crossing_training.rollouts.task import Task
+from crossing_training.rollouts.working_folder import WorkingFolder
 
 _WINDOW_FRAMES_PER_TURN = 10
 
@@ -60,12 +61,20 @@ def watch(
     task = Task(env, options, episodes=episodes, seed=seed)
     task.settings.warn_of_unwinnable_levels()
     preset = played_preset(task.env_id, task.given)
-    with standard_output_reserved(gif):
-        players = [
-            (name, load_policy(name, preset, allow_pickle=allow_pickle)) for name in policies
-        ]
-    for _, policy in players:
+    players = []
+    for name in policies:
+        with standard_output_reserved(gif), (folder := WorkingFolder()).entered():
+            policy = load_policy(name, preset, allow_pickle=allow_pickle)
         observation_of(policy, task)
+        players.append((name, policy, folder))
+
+    def replays(episode: int) -> list[Replay]:
+        played = []
+        for name, policy, folder in players:
+            with folder.entered():
+                played.append(replay_policy(policy, name, task, episode, stochastic))
+        return played
+
     size = cell_for(task.settings.playlist.source.shapes) if cell is None else cell
     look: dict[str, Any] = {
         "cell": check.integer("cell", size, 8, 256),
@@ -76,12 +85,7 @@ def watch(
         ),
     }
     films = (
-        Film(
-            [replay_policy(policy, name, task, episode, stochastic) for name, policy in players],
-            task.settings.theme,
-            **look,
-        )
-        for episode in range(task.episodes)
+        Film(replays(episode), task.settings.theme, **look) for episode in range(task.episodes)
     )
     if gif is not None:
         with standard_output_reserved(gif):
@@ -147,6 +151,6 @@ def _in_terminal(film: Film) -> None:
 
 def _column(replay: Replay, step: int, film: Film, style: TextStyle) -> list[str]:
     scene = Scene(replay.level, replay.results[min(step, len(replay.actions))], replay.par)
-    note = f"blunder: {DIRECTIONS[replay.actions[step]]}" if step == replay.blunder else ""
+    note = f"losing move: {DIRECTIONS[replay.actions[step]]}" if step == replay.blunder else ""
     # Room for the longest score line, so that the boards beside it stay put.
     return [printable(replay.name).ljust(26), *scene_lines(scene, film.theme, style), note]

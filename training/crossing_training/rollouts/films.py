@@ -1,4 +1,4 @@
-"""Replays as moving pictures: side by side, eased between turns, with the blunder marked."""
+"""Replays as moving pictures: side by side, eased between turns, with the losing move marked."""
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
@@ -78,7 +78,7 @@ class Film:
         if progress == 1 and step == replay.blunder:
             mark_move(image, scene, theme, cell, replay.better_action, blunder=False)
             mark_move(image, scene, theme, cell, replay.actions[step], blunder=True)
-            note = "blunder"
+            note = "losing move"
         elif progress == 1 and step == last and replay.ending == "time-out":
             note = replay.ending
         if note:

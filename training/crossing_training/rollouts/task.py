@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from crossing_env import Level
 from crossing_env._support import validation as check
 from crossing_env.levels.files import level_sources
+from crossing_env.registration import id_options
 from crossing_env.rewards import STEPS_PER_ROW, Rewards
 from crossing_env.settings import Dynamics, Settings
 from crossing_training._support.environments import (
@@ -43,7 +44,9 @@ class Task:
         self.episodes = check.integer("episodes", episodes, 1, MOST_EPISODES)
         self.seed = check.integer("seed", seed, 0)
         self.given = {"split": "test", **merge_options(given, split=split)}
-        """The options as the user gave them."""
+        """The options as the user gave them, with the split and its range of levels."""
+        if self.given["split"] != "train" and "num_levels" in id_options(self.env_id):
+            self.given.setdefault("num_levels", None)  # An id limits only its training levels.
         game = without_observation(full_options(self.env_id, self.given))
         self.settings = Settings.parse(game)
         playlist = self.settings.playlist

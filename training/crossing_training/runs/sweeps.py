@@ -41,9 +41,10 @@ def sweep(
     values to try for some settings, and a benchmark of the folder plays the best on validation.
     """
     folder, entries = SweepFolder(out), dict[Entry, RunSettings]()
+    if holds_anything(folder.path) and not folder.manifest.exists():
+        raise ValueError(f"{folder.path} is not empty, and is no sweep folder: choose another")
     names: list[Any] = [[one] if isinstance(one, str) else one for one in (envs, algos)]
     for env, algo, seed in itertools.product(names[0], names[1] or [None], seeds):
-        rivals = []
         for point in _points(grid or {}):
             changes = merge_options(settings, **point)
             plan = run_settings(env, algo, seed, steps, "compiled", recipe, changes, env_options)
@@ -51,15 +52,10 @@ def sweep(
                 raise ValueError(
                     f"two different runs would share {folder.run(entry).path}: use two sweeps"
                 )
-            rivals.append(plan)
-        _check_comparable(rivals)
     plans = {folder.run(entry).path: plan for entry, plan in entries.items()}
     if not plans:
         raise ValueError("a sweep needs at least one environment and one seed")
-    if holds_anything(folder.path) and not folder.manifest.exists():
-        raise ValueError(
-            f"{folder.path} is not empty, and is no sweep folder: choose another --out"
-        )
+    _check_grids(folder, entries)
 
     outcomes: dict[Path, str | None] = dict.fromkeys(plans)
     threads = max(plan.recipe.threads for plan in plans.values())
@@ -70,11 +66,13 @@ def sweep(
             store_files(path, files)
 
     with job_pool(scheduler, workers, threads) as pool, locked(folder.path):
-        jobs = {
-            path: {"run": plan.to_json(), "overwrite": overwrite}
-            for path, plan in plans.items()
-            if overwrite or not _is_done(path, plan)
-        }
+        jobs = {}
+        for path in _unfinished(plans, overwrite):
+            try:  # A cluster would find this out only after training.
+                RunFolder(path).check_free(overwrite=True)
+                jobs[path] = {"run": plans[path].to_json(), "overwrite": overwrite}
+            except ValueError as error:
+                outcomes[path] = str(error)
         for path in folder.unlike(entries)[:1]:
             warnings.warn(
                 f"{path} was trained with other settings, so a benchmark of this sweep will show "
@@ -118,21 +116,28 @@ def _points(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
 
 
-def _check_comparable(rivals: Sequence[RunSettings]) -> None:
-    def validation(plan: RunSettings) -> Any:
-        options = plan.held_out("validation", 1).settings.as_keywords()
-        return options | {"rewards": None, "episodes": plan.recipe.validation_episodes}
+def _check_grids(folder: SweepFolder, entries: Mapping[Entry, RunSettings]) -> None:
+    for env, algorithm in folder.mixed_grids(entries):
+        if any(entry.point and entry[:2] == (env, algorithm) for entry in entries):
+            raise ValueError(
+                "a grid is decided on validation, so it cannot vary the game itself, but the "
+                f"points for {algorithm} on {env} in {folder.path} would: give each game a folder"
+            )
 
-    if any(validation(plan) != validation(rivals[0]) for plan in rivals[1:]):
-        raise ValueError("a grid is decided on validation, so it cannot vary the game itself")
 
-
-def _is_done(path: Path, plan: RunSettings) -> bool:
-    run = RunFolder(path)
-    if not run.settings_file.exists():
-        return False
-    if run.settings() != plan:
-        raise ValueError(
-            f"{path} was trained with other settings: pass --overwrite, or another --out"
-        )
-    return run.result_file.exists()
+def _unfinished(plans: Mapping[Path, RunSettings], overwrite: bool) -> list[Path]:
+    """The runs to train. Raises ValueError if one of other settings is in the way."""
+    runs = {path: RunFolder(path) for path in plans}
+    trained = sum(run.holds_training for run in runs.values())
+    effect = f"move the {trained} that it holds of them into a folder 'replaced' inside their own"
+    if overwrite:
+        if trained:
+            warnings.warn(f"the sweep will train all its runs afresh, and {effect}", stacklevel=3)
+        return list(plans)
+    for path, run in runs.items():
+        if run.settings_file.exists() and run.settings() != plans[path]:
+            raise ValueError(
+                f"{path} was trained with other settings: choose another folder, or pass "
+                f"overwrite=True to train all {len(plans)} runs of the sweep afresh, and {effect}"
+            )
+    return [path for path, run in runs.items() if not run.result_file.exists()]

@@ -37,6 +37,8 @@ def train(
     `recipe` is a TOML file, and `settings` override it, as in `{"learning_rate": 1e-3}`. Without
     `out`, the folder is a new one under `runs/`. Its `result.json` holds the closing figures.
     """
+    if out is not None:  # Before torch is loaded, which takes seconds.
+        RunFolder(out).check_free(overwrite=overwrite)
     plan = run_settings(env, algo, seed, steps, engine, recipe, settings, env_options)
     return begin(plan, out, overwrite=overwrite, progress=progress)
 
@@ -55,7 +57,7 @@ def begin(plan: RunSettings, out: PathLike | None, *, overwrite: bool, progress:
 
 def resume(run: PathLike, *, steps: int | None = None, progress: bool = False) -> Path:
     """Carry a run on from its last checkpoint, to its own number of steps or a larger one."""
-    require_extra("train", "training")
+    _require_extras()
     folder = RunFolder(run)
     plan = folder.settings()
     plan.check_network()
@@ -88,7 +90,7 @@ def run_settings(
     env_options: Mapping[str, Any] | None,
 ) -> RunSettings:
     """Checked settings, before any folder is touched."""
-    require_extra("train", "training")
+    _require_extras()
     env_id, options = named_environment(env, env_options)
     changes = merge_options(settings, steps=steps)
     plan = RunSettings(env_id, seed, engine, load_recipe(env_id, algo, recipe, changes, options))
@@ -97,6 +99,11 @@ def run_settings(
 
     check_settings(plan)
     return plan
+
+
+def _require_extras() -> None:
+    require_extra("train", "training")
+    require_extra("report", "a run's learning curve")  # It is drawn only once training is over.
 
 
 def _free_folder(plan: RunSettings, overwrite: bool) -> Path:
