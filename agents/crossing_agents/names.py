@@ -146,7 +146,7 @@ def _run_file(path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    # No other process can import that name, so vector environments must send their workers the code.
+    # No other process can import that name, so worker processes must be sent the code itself.
     cloudpickle.register_pickle_by_value(module)
     # From the source: cached bytecode misses an edit made within a second, at the same length.
     exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))

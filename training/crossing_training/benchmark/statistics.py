@@ -127,7 +127,7 @@ def _ranged(value: Any, low: Any, high: Any, seeds: int) -> Estimate:
 
 
 def _rising_estimate(strata: Scores, statistic: Callable[..., Any], seed: int) -> Estimate:
-    """For a statistic that rises with every score: its range is from the worst seeds to the best."""
+    """For a statistic that rises with every score, and so ranges from worst seeds to best."""
     if min(map(len, strata)) >= ENOUGH_SEEDS:
         return _estimate(strata, statistic, seed)
     low, high = ([np.full(len(one), end(one)) for one in strata] for end in (np.min, np.max))

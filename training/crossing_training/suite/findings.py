@@ -1,6 +1,6 @@
 """Everything that a report shows, gathered once for the tables, the plots and the page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,12 +30,12 @@ class Findings:
         """Whether the user has no learner here."""
         return all(learner.published for learner in self.learners)
 
-    def label(self, learner: LearnerSummary) -> str:
+    def label(self, learner: LearnerSummary, shorten: Callable[[str], str] = printable) -> str:
         """A learner's name, with its marks, and told from the user's own if it is published."""
         marks = sorted({mark for one in learner.tasks.values() for mark in one.marks})
         if learner.published and not self.all_published:
             marks.append("published")
-        return printable(marked(learner.learner, False, *marks))
+        return marked(shorten(learner.learner), False, *marks)
 
 
 def findings(runs: Sequence[Run], tasks: Sequence[str]) -> Findings:

@@ -25,7 +25,9 @@ def suite_job(folder: Path, job: Mapping[str, Any]) -> None:
     run, source = Run.from_row(job["run"], job["settings"]), job["source"]
     try:
         learner = revive(source)
-        loaded = {getattr(module, "__dict__", {}).get("__file__") for module in sys.modules.values()}
+        loaded = {
+            getattr(module, "__dict__", {}).get("__file__") for module in sys.modules.values()
+        }
         measured = train_and_score(learner, TASKS[run.task], run.seed)
         # What the learner imports only as it runs may have been edited by then.
         check_unedited({file: one for file, one in source["files"].items() if file not in loaded})

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,9 @@ def color_of(found: Findings, learner: LearnerSummary) -> str:
 
 def score_range(found: Findings) -> tuple[float, float]:
     """The ends of a score axis: 0 and 1, and lower if a seed is."""
-    scores = [min(one.score_by_seed) for learner in found.learners for one in learner.tasks.values()]
+    scores = [
+        min(one.score_by_seed) for learner in found.learners for one in learner.tasks.values()
+    ]
     return min(0, math.floor(4 * min(scores, default=0) + 0.1) / 4), 1
 
 
@@ -93,7 +96,9 @@ def overall_scores(axes: Axes, found: Findings) -> None:
         if ends := spread(estimate):
             axes.hlines(place, *ends, color=look["color"], linewidth=6, alpha=0.35)
         axes.plot(estimate["value"], place, **look)
-    axes.set_yticks(range(len(whole)), [short_label(found.label(one), 34) for one, _ in whole])
+    axes.set_yticks(
+        range(len(whole)), [found.label(one, partial(short_label, longest=22)) for one, _ in whole]
+    )
     axes.set(xlabel="score", xlim=_padded(found), ylim=(len(whole) - 0.5, -0.5))
 
 
@@ -134,7 +139,7 @@ def _band(axes: Axes, across: Any, estimate: dict[str, Any], look: dict[str, Any
 def _legend(figure: Figure, found: Findings) -> None:
     marks = [Line2D([], [], **_line(found, one) | _point(found, one)) for one in found.learners]
     # A leading space, since matplotlib hides a label that begins with an underscore.
-    names = [f" {short_label(found.label(learner))}" for learner in found.learners]
+    names = [f" {found.label(learner, short_label)}" for learner in found.learners]
     figure.legend(
         [*marks, Line2D([], [], **_SCRIPT)],
         [*names, " script with the same view"],

@@ -51,7 +51,9 @@ def _section(benchmark: Benchmark, results: Sequence[Result]) -> dict[str, Any]:
             charts.append((f"The critic of {printable(result.policy)}", draw))
     return {
         "tables": environment_tables(benchmark, results),
-        "intervals": [(printable(marked_name(one)), one.baseline, win_estimate(one)) for one in played],
+        "intervals": [
+            (printable(marked_name(one)), one.baseline, win_estimate(one)) for one in played
+        ],
         "charts": [(title, embedded_plot(draw)) for title, draw in charts],
         "failures": [
             (printable(marked_name(result)), [_failure(result, one) for one in _worst(result)])

@@ -9,7 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from crossing_training._support.plot_style import COLORS, figure_bytes, short_label, styled
-from crossing_training.benchmark.reporters.tables import marked_name, spread, task_title, win_estimate
+from crossing_training.benchmark.reporters.tables import (
+    marked_name,
+    spread,
+    task_title,
+    win_estimate,
+)
 from crossing_training.benchmark.results import Benchmark, Result
 
 Curves = Mapping[str, Sequence[Sequence[tuple[int, float]]]]
@@ -115,7 +120,9 @@ def _outcomes(wins: Axes, regrets: Axes, results: Sequence[Result]) -> None:
         range(len(results)), [short_label(marked_name(result), 60) for result in results]
     )
     wins.set(
-        xlabel="win rate, with 95% interval or seeds' range", xlim=(-0.03, 1.03), ylim=(len(results) - 0.5, -0.5)
+        xlabel="win rate, with 95% interval or seeds' range",
+        xlim=(-0.03, 1.03),
+        ylim=(len(results) - 0.5, -0.5),
     )
     wins.xaxis.set_major_formatter(PercentFormatter(1))
     regrets.set(xlabel="mean regret")

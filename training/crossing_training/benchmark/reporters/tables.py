@@ -70,7 +70,7 @@ def seed_tables(benchmark: Benchmark) -> list[Table]:
         [f"{labels[one['first']]} over {labels[one['second']]}", shown(one, "{:.2f}")]
         for one in benchmark.across_seeds["probability_of_improvement"]
     ]
-    note = "Regret saved is the share of the random policy's regret that a run avoids: 1 is optimal."
+    note = "Regret saved is the share of the random policy's regret that a run avoids."
     headings = ("policy", "seeds", "interquartile mean", "mean", "runs that learned nothing")
     tables = [
         Table("Regret saved, across seeds", headings, scores, [note, SPREADS]),
@@ -220,7 +220,7 @@ def spread(estimate: Mapping[str, Any]) -> Any:
 
 
 def shown(estimate: Mapping[str, Any] | None, form: str = "{:z.2f}", scale: float = 1) -> str:
-    """An estimate as text: `0.5 [0.4, 0.6]` with an interval, or `0.5 (0.1 to 0.7)` with a range."""
+    """An estimate as text: `0.5 [0.4, 0.6]` for an interval, `0.5 (0.1 to 0.7)` for a range."""
     if estimate is None:
         return NOTHING
     value, *ends = (
