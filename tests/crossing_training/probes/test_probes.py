@@ -14,8 +14,8 @@ from crossing_training.probes.outcomes import (
     FAULTY,
     OPTIMAL,
     classify,
-    model_paths,
-    policy_paths,
+    policy_routes,
+    routes_of,
 )
 from stable_baselines3 import A2C
 from stable_baselines3.common.vec_env import VecNormalize
@@ -39,19 +39,19 @@ def case_of(env_id, gamma):
     )
 
 
-def converged(case, model):
+def converged(case, equation):
     """The policy of a learner that has this fault and unlimited steps, found with no training."""
     env, moves = gymnasium.make(case.env_id, max_steps=99), {}
-    for number, path in enumerate(model_paths(case, model)):
+    for number, route in enumerate(routes_of(case, equation)):
         observation, _ = env.reset(options={"level": number})
-        for action in path.actions:
+        for action in route.actions:
             moves.setdefault(observation.tobytes(), action)
             observation, *_ = env.step(action)
     return lambda observation: moves.get(observation.tobytes(), Action.DOWN)
 
 
 def scripted(choose):
-    """A learner that ends where the model `choose(case, steps, seed)` does."""
+    """A learner that ends where the equation `choose(case, steps, seed)` does."""
 
     def learn(env_id, steps, gamma, seed):
         case = case_of(env_id, gamma)
@@ -81,43 +81,48 @@ def test_an_id_gives_flat_floats_without_a_warning(env_id):
 
 @EVERY_CASE
 def test_the_right_values_are_the_answer_keys(case):
-    for table, q, path in zip(
-        tables_of(case), q_values(case, RIGHT), model_paths(case, RIGHT), strict=True
+    for table, q, route in zip(
+        tables_of(case), q_values(case, RIGHT), routes_of(case, RIGHT), strict=True
     ):
         exact, live = table.q_values(case.gamma), ~table.terminal
         assert q[live] == pytest.approx(exact[live], abs=1e-6)
-        assert path.value == pytest.approx(exact[table.start_state].max())
+        assert route.value == pytest.approx(exact[table.start_state].max())
+
+
+def test_a_misspelt_equation_is_not_solved_as_the_right_one():
+    with pytest.raises(KeyError, match="endles"):
+        q_values(CASES["Endings"], "endles")
 
 
 @EVERY_CASE
-def test_a_paths_value_is_the_return_of_real_play(case):
+def test_a_routes_value_is_the_return_of_real_play(case):
     env = gymnasium.make(case.env_id, max_steps=200)
     for moves in ([0, 0, 0], [1, 1, 1], [3, 2, 0], [0, 3, 1]):
         # An action that depends on the observation alone.
         policy = load_policy(lambda seen, moves=moves: moves[int(seen.nonzero()[0].sum()) % 3])
-        for number, path in enumerate(policy_paths(case, policy)):
+        for number, route in enumerate(policy_routes(case, policy)):
             (observation, _), rewards, ended = env.reset(options={"level": number}), [], False
             while not ended:
                 observation, reward, *flags, _ = env.step(policy.predict(observation)[0])
                 rewards, ended = [*rewards, reward], any(flags)
-            assert path.value == pytest.approx(np.polyval(rewards[::-1], case.gamma), abs=1e-6)
+            assert route.value == pytest.approx(np.polyval(rewards[::-1], case.gamma), abs=1e-6)
 
 
 @pytest.mark.parametrize("name", PROBES)
 def test_a_fault_fails_its_own_probe_and_none_that_it_needs(name):
     for case in CATALOG[name].cases:
-        assert classify(case, case.model, model_paths(case, case.model)) == FAULTY
+        assert classify(case, case.equation, routes_of(case, case.equation)) == FAULTY
         others = [other for need in case.needs for other in CATALOG[need].cases]
         for other in others + ([] if name == "rewards" else [CASES[case.control]]):
-            assert classify(other, RIGHT, model_paths(other, case.model)) == OPTIMAL
+            assert classify(other, RIGHT, routes_of(other, case.equation)) == OPTIMAL
 
 
 @pytest.mark.parametrize(
-    ("model", "suspect"),
+    ("equation", "suspect"),
     [("negated", "rewards"), ("myopic", "credit"), ("endless", "endings"), ("cut", "timeouts")],
 )
-def test_suspects_name_the_cause_and_not_the_symptoms(model, suspect):
-    report = probe(scripted(lambda *_: model))
+def test_suspects_name_the_cause_and_not_the_symptoms(equation, suspect):
+    report = probe(scripted(lambda *_: equation))
     assert report.suspects == [suspect]
     assert [name for name, verdict in verdicts(report).items() if verdict == "fault"] == [suspect]
 

@@ -16,8 +16,8 @@ class Case:
     """The case whose id it shares, if it has none of its own."""
     needs: tuple[str, ...] = ()
     """The probes whose faults could make it fail too."""
-    model: str = ""
-    """The fault's Bellman equation, in `faults`. A case that is only a control has none."""
+    equation: str = ""
+    """The fault's Bellman equation. A case that is only a control has none."""
     control: str = ""
     """The case on which a learner must show that it can learn before this one may blame it."""
     share: float = 0.75
@@ -42,6 +42,7 @@ class Probe:
 
 _DATA = tomllib.loads(Path(__file__).with_name("probes.toml").read_text(encoding="utf-8"))
 
+EQUATIONS = _DATA["equations"]
 CASES = {
     name: Case(name, **{**fields, "needs": tuple(fields.get("needs", ()))})
     for name, fields in _DATA["cases"].items()

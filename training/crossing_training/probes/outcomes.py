@@ -1,6 +1,6 @@
 """The exact value of a policy on a case.
 
-A probe has no slip, so a greedy policy takes one path on each level. It ends, or it comes to a
+A probe has no slip, so a greedy policy takes one route on each level. It ends, or it comes to a
 state for the second time and goes round for ever. Either way its discounted return is a finite sum.
 """
 
@@ -29,7 +29,7 @@ _COPIES = 15
 
 
 @dataclass(frozen=True)
-class Path:
+class Route:
     """A policy's moves on one level."""
 
     states: tuple[int, ...]
@@ -41,31 +41,32 @@ class Path:
     """The policy's own value of each state, if it offers values."""
 
 
-def mean_value(paths: Sequence[Path]) -> float:
+def mean_value(routes: Sequence[Route]) -> float:
     """A policy's value on a case, whose levels are equally likely."""
-    return sum(path.value for path in paths) / len(paths)
+    return sum(route.value for route in routes) / len(routes)
 
 
-def classify(case: Case, model: str, paths: Sequence[Path]) -> str:
-    """Whether these are the paths of an optimal policy, of the fault's, or of neither."""
-    best = mean_value(model_paths(case, RIGHT))
-    loss, faults_loss = best - mean_value(paths), best - mean_value(model_paths(case, model))
+def classify(case: Case, equation: str, routes: Sequence[Route]) -> str:
+    """Whether these are the routes of an optimal policy, of the fault's, or of neither."""
+    best = mean_value(routes_of(case, RIGHT))
+    loss = best - mean_value(routes)
+    faults_loss = best - mean_value(routes_of(case, equation))
     if loss < _TOLERANCE:
         return OPTIMAL
     return FAULTY if case.share * faults_loss <= loss <= faults_loss / case.share else OTHER
 
 
 @cache
-def model_paths(case: Case, model: str) -> tuple[Path, ...]:
-    """On each level, the path of a learner that has converged with this fault."""
+def routes_of(case: Case, equation: str) -> tuple[Route, ...]:
+    """On each level, the route of a learner that has converged with this fault."""
     return tuple(
         _follow(table, case.gamma, q.argmax(axis=1).tolist().__getitem__)
-        for table, q in zip(tables_of(case), q_values(case, model), strict=True)
+        for table, q in zip(tables_of(case), q_values(case, equation), strict=True)
     )
 
 
-def policy_paths(case: Case, policy: Policy) -> tuple[Path, ...]:
-    """On each level, the path of a policy. Raises ValueError if its actions are not actions."""
+def policy_routes(case: Case, policy: Policy) -> tuple[Route, ...]:
+    """On each level, the route of a policy. Raises ValueError if its actions are not actions."""
     if policy.needs_wrapper:  # On raw observations, a right learner could look like a faulty one.
         raise ValueError(
             "it learned inside VecNormalize: return a function that gives "
@@ -74,12 +75,12 @@ def policy_paths(case: Case, policy: Policy) -> tuple[Path, ...]:
     tables = tables_of(case)
     envs = gymnasium.make_vec(case.env_id, _COPIES, max_steps=max(table.nS for table in tables))
     policy.bind(envs)
-    paths = tuple(_play(envs, policy, number, case) for number in range(len(tables)))
+    routes = tuple(_play(envs, policy, number, case) for number in range(len(tables)))
     envs.close()
-    return paths
+    return routes
 
 
-def _play(envs: Any, policy: Any, number: int, case: Case) -> Path:
+def _play(envs: Any, policy: Any, number: int, case: Case) -> Route:
     observations, info = envs.reset(seed=0, options={"level": number})
     seen: list[NDArray[Any]] = []
     memory = None
@@ -96,8 +97,8 @@ def _play(envs: Any, policy: Any, number: int, case: Case) -> Path:
         observations, _, _, _, info = envs.step(np.full(_COPIES, action))
         return action
 
-    path = _follow(tables_of(case)[number], case.gamma, choose)
-    return Path(path.states, path.actions, path.loop, path.value, _estimates(policy, seen))
+    route = _follow(tables_of(case)[number], case.gamma, choose)
+    return Route(route.states, route.actions, route.loop, route.value, _estimates(policy, seen))
 
 
 def _estimates(policy: Any, seen: list[NDArray[Any]]) -> tuple[float, ...]:
@@ -108,7 +109,7 @@ def _estimates(policy: Any, seen: list[NDArray[Any]]) -> tuple[float, ...]:
     return ()
 
 
-def _follow(table: LevelTable, gamma: float, choose: Callable[[int], int]) -> Path:
+def _follow(table: LevelTable, gamma: float, choose: Callable[[int], int]) -> Route:
     moves: dict[int, int] = {}
     state, terminal = table.start_state, table.terminal
     while state not in moves and not terminal[state]:
@@ -119,4 +120,4 @@ def _follow(table: LevelTable, gamma: float, choose: Callable[[int], int]) -> Pa
     loop = None if terminal[state] else states.index(state)
     if loop is not None:
         rewards[loop:] /= 1 - gamma ** (len(moves) - loop)
-    return Path(tuple(states), tuple(actions), loop, float(rewards.sum()))
+    return Route(tuple(states), tuple(actions), loop, float(rewards.sum()))

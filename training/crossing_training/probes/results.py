@@ -5,7 +5,7 @@ from typing import Any
 
 from crossing_training._support.outputs import printable
 from crossing_training.probes.explanations import describe_run, explain
-from crossing_training.probes.runs import Run
+from crossing_training.probes.trials import Trial
 
 PASS, FAULT, INCONCLUSIVE = "pass", "fault", "inconclusive"
 
@@ -22,7 +22,7 @@ class ProbeResult:
     """Whether this probe's fault is thought to be in the learner."""
     error: str | None = None
     """What went wrong, if the learner or its policy failed to run."""
-    runs: tuple[Run, ...] = field(default=(), repr=False)
+    runs: tuple[Trial, ...] = field(default=(), repr=False)
 
     def __str__(self) -> str:
         shown = () if self.verdict == PASS or self.error else self.runs
@@ -55,7 +55,7 @@ class ProbeReport:
                 "verdict": result.verdict,
                 "reason": result.reason,
                 "error": result.error,
-                "runs": [describe_run(run, result.runs[0].case.model) for run in result.runs],
+                "runs": [describe_run(run, result.runs[0].case.equation) for run in result.runs],
             }
             for result in self.probes
         ]

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 from crossing_training.learners.protocol import Learner
 from crossing_training.probes.catalog import CASES, CATALOG, Case
-from crossing_training.probes.outcomes import FAULTY, OPTIMAL, classify, model_paths
+from crossing_training.probes.outcomes import FAULTY, OPTIMAL, classify, routes_of
 from crossing_training.probes.results import FAULT, INCONCLUSIVE, PASS, ProbeResult
-from crossing_training.probes.runs import LearnerError, Run, run_case
+from crossing_training.probes.trials import LearnerError, Trial, run_case
 
 SEED_STRIDE = 1000
 """Further runs add multiples of this to the seed that failed."""
@@ -27,7 +27,7 @@ class Examiner:
     ) -> None:
         self._learner, self._seeds, self._steps_scale = learner, seeds, steps_scale
         self._on_run = on_run
-        self._runs: dict[tuple[Case, int, int], Run] = {}
+        self._runs: dict[tuple[Case, int, int], Trial] = {}
         self.results: dict[str, ProbeResult] = {}
         """The probes judged so far, with those that were run only to explain another."""
 
@@ -43,7 +43,7 @@ class Examiner:
         return self.results[name]
 
     def _judge(self, name: str, case: Case) -> ProbeResult:
-        runs: list[Run] = []
+        runs: list[Trial] = []
         try:
             verdict, reason = self._verdict(case, runs)
             stuck = verdict == INCONCLUSIVE and name == "rewards" and self._ignores_rewards(runs)
@@ -57,10 +57,10 @@ class Examiner:
             )
         return ProbeResult(name, verdict, reason, verdict == FAULT or stuck, runs=tuple(runs))
 
-    def _verdict(self, case: Case, runs: list[Run]) -> tuple[str, str]:
+    def _verdict(self, case: Case, runs: list[Trial]) -> tuple[str, str]:
         def outcome(seed: int, scale: int) -> str:
             runs.append(self._run(case, seed, scale))
-            return classify(case, case.model, runs[-1].paths)
+            return classify(case, case.equation, runs[-1].routes)
 
         failed = [seed for seed in self._seeds if outcome(seed, 1) != OPTIMAL]
         if not failed:
@@ -89,29 +89,29 @@ class Examiner:
             "times the steps, though it learns the control from all four."
         )
 
-    def _learns_control(self, case: Case, seed: int, runs: list[Run]) -> bool:
+    def _learns_control(self, case: Case, seed: int, runs: list[Trial]) -> bool:
         """Whether it does on the control what a capable learner with this fault would.
 
         That is the optimal policy, except that a wrong sign must learn the opposite there too.
         """
         control = CASES[case.control]
-        expected = classify(control, case.model, model_paths(control, case.model))
+        expected = classify(control, case.equation, routes_of(control, case.equation))
         for scale in (1, _RETRY_SCALE):
             runs.append(self._run(control, seed, scale))
-            if classify(control, case.model, runs[-1].paths) == expected:
+            if classify(control, case.equation, runs[-1].routes) == expected:
                 return True
         return False
 
-    def _ignores_rewards(self, runs: list[Run]) -> bool:
+    def _ignores_rewards(self, runs: list[Trial]) -> bool:
         """Whether one seed gives the same moves under opposite rewards, with the most steps."""
         pair = [
             self._run(case, self._seeds[0], _LONGEST_SCALE) for case in CATALOG["rewards"].cases
         ]
         runs += pair
-        first, second = ([path.actions for path in run.paths] for run in pair)
+        first, second = ([route.actions for route in run.routes] for run in pair)
         return first == second
 
-    def _run(self, case: Case, seed: int, scale: int) -> Run:
+    def _run(self, case: Case, seed: int, scale: int) -> Trial:
         steps = max(round(case.steps * self._steps_scale * scale), 1)
         if (case, seed, steps) not in self._runs:
             self._on_run(f"{case.env_id}, seed {seed}, {steps:,} steps")

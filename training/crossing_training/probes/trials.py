@@ -9,34 +9,34 @@ from crossing_agents.adapters import FAULTS, RowError
 from crossing_training._support.seeding import seeded_globals
 from crossing_training.learners.protocol import Learner, checkpoints
 from crossing_training.probes.catalog import Case
-from crossing_training.probes.outcomes import Path, policy_paths
+from crossing_training.probes.outcomes import Route, policy_routes
 
 _PACKAGES = ("crossing_env", "crossing_agents", "crossing_training")
 
 
 @dataclass(frozen=True)
-class Run:
+class Trial:
     """What a learner ended with, from one seed and one budget."""
 
     case: Case
     seed: int
     steps: int
-    paths: tuple[Path, ...]
-    """Its policy's path on each of the case's levels."""
+    routes: tuple[Route, ...]
+    """Its policy's route on each of the case's levels."""
 
 
 class LearnerError(Exception):
     """A learner or its policy failed. The message names the cause, and where it was raised."""
 
 
-def run_case(learner: Learner, case: Case, seed: int, steps: int) -> Run:
+def run_case(learner: Learner, case: Case, seed: int, steps: int) -> Trial:
     """Train, and follow the last policy. Raises LearnerError for whatever goes wrong in either."""
     stage = "The learner"
     try:
         with seeded_globals(seed):
             [(_, policy)] = deque(checkpoints(learner, case.env_id, steps, case.gamma, seed), 1)
             stage = "The learner's policy"
-            return Run(case, seed, steps, policy_paths(case, policy))
+            return Trial(case, seed, steps, policy_routes(case, policy))
     except FAULTS as error:
         cause = error.__cause__ if isinstance(error, RowError) and error.__cause__ else error
         # The innermost line that is not this project's own is the one to look at.
