@@ -23,8 +23,9 @@ LAYERS = {
         *("network_policy", "adapters saved", "names"),
     ],
     "crossing_training": [
-        *("_support", "jobs sb3 recipes", "vec_env rollouts curriculum", "folders learners"),
-        *("benchmark play datasets checks", "runs", "probes suite speed", "cli", "__main__"),
+        *("_support", "reporting diagnosis", "jobs sb3 recipes", "vec_env rollouts curriculum"),
+        *("folders learners", "benchmark play datasets checks", "runs"),
+        *("auditing probes suite speed", "cli", "__main__"),
     ],
 }
 
