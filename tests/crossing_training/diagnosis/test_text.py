@@ -1,5 +1,4 @@
 import pytest
-
 from crossing_training.diagnosis.faults import FAULTS
 from crossing_training.diagnosis.text import advice, report_text
 
