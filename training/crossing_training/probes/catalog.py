@@ -3,6 +3,7 @@
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Case:
     share: float = 0.75
     """A policy counts as the fault's if the value that it loses is this near, as a ratio."""
     why: str = ""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"equation": state.pop("model", None)} | state)  # In older pickles.
 
     @property
     def env_id(self) -> str:

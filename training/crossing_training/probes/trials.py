@@ -3,6 +3,7 @@
 import traceback
 from collections import deque
 from dataclasses import dataclass
+from typing import Any
 
 from crossing_agents.adapters import FAULTS, RowError
 
@@ -23,6 +24,12 @@ class Trial:
     steps: int
     routes: tuple[Route, ...]
     """Its policy's route on each of the case's levels."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"routes": state.pop("paths", None)} | state)
+
+
+Run = Trial  # Its name in older pickles.
 
 
 class LearnerError(Exception):
