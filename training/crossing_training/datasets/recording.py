@@ -30,8 +30,8 @@ from crossing_training._support.progress import progress as show_progress
 from crossing_training._support.seeding import seeded_globals
 from crossing_training.datasets.folder import check_replaceable, move_dataset
 from crossing_training.datasets.writer import write_dataset
-from crossing_training.rollouts.replays import chooser
 from crossing_training.rollouts.rollout import PolicyError, cause_of
+from crossing_training.rollouts.stepper import Stepper
 from crossing_training.rollouts.working_folder import WorkingFolder
 
 _EPISODES_AT_ONCE = 200
@@ -128,10 +128,9 @@ class _Recorder:
     def __init__(
         self, policy: Policy, env: CrossingEnv, seen: CrossingEnv, noise: float, seed: int
     ) -> None:
-        self._policy, self._env, self._seen, self._noise = policy, env, seen, noise
+        self._env, self._seen, self._noise = env, seen, noise
         self._rng = np.random.default_rng(seed)
-        policy.seed(int(self._rng.integers(2**63)))
-        policy.bind(seen)
+        self._stepper = Stepper(policy, seen, int(self._rng.integers(2**63)))
 
     def episode(self, index: int) -> Any:
         from minari.data_collector import EpisodeBuffer
@@ -139,12 +138,12 @@ class _Recorder:
         seed, options = int(self._rng.integers(2**63)), self._reset_options(index)
         observation, info = self._env.reset(seed=seed, options=options)
         observations, infos, steps = [observation], [info], list[tuple[Any, ...]]()
-        choose = chooser(self._policy, self._seen, stochastic=False)
+        self._stepper.restart()
         while not steps or not any(steps[-1][2:]):
             if self._seen is not self._env:
                 observation = self._seen.set_state(self._env.get_state())
             try:
-                action = choose(observation)
+                action = self._stepper.action(observation)
             except FAULTS as error:
                 raise PolicyError(
                     f"the policy failed on level {info['level']}: {cause_of(error)}"

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from crossing_agents import Policy
 from crossing_agents.adapters import FAULTS
-from crossing_agents.policy import marked, takes_masks
+from crossing_agents.policy import marked
 
 from crossing_env import Action, CrossingEnv, Level
-from crossing_env.actions import checked_action
 from crossing_env.exact.moves import shortest
 from crossing_env.model import TurnResult
 from crossing_training._support.seeding import seeded_globals
 from crossing_training.rollouts.rollout import PolicyError, cause_of
+from crossing_training.rollouts.stepper import Stepper
 from crossing_training.rollouts.task import Task
 
 
@@ -67,31 +67,14 @@ def replay_policy(
     env, places = _environment(task, policy.observation_options), np.array([episode])
     number, seed = int(task.numbers(places)[0]), int(task.seeds(places)[0])
     try:
-        policy.seed(seed)
-        policy.bind(env)
+        stepper = Stepper(policy, env, seed, stochastic=stochastic)
         name = marked(name, policy.privileged)
         with seeded_globals(seed):
-            replay = _record(name, env, number, seed, chooser(policy, env, stochastic))
+            replay = _record(name, env, number, seed, stepper.action)
     except FAULTS as error:
         raise PolicyError(f"{name} failed on level {number}: {cause_of(error)}") from error
     replay.view_radius = None if policy.privileged else replay.view_radius
     return replay
-
-
-def chooser(policy: Policy, env: CrossingEnv, stochastic: bool) -> Callable[[Any], int]:
-    """The policy as a function of one observation, for one episode. It carries any memory."""
-    memory, started, masked = None, False, takes_masks(policy.predict)
-
-    def choose(observation: Any) -> int:
-        nonlocal memory, started
-        masks = {"action_masks": env.action_masks()[None]} if masked else {}
-        # A copy, since the policy may edit what it is given.
-        batch, starts = np.array(observation)[None], np.array([not started])
-        actions, memory = policy.predict(batch, memory, starts, not stochastic, **masks)
-        started = True
-        return checked_action(np.squeeze(actions))
-
-    return choose
 
 
 def _environment(task: Task, observation: Any) -> CrossingEnv:

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 from crossing_agents.adapters import FAULTS, RowError
-from crossing_agents.policy import Policy, observation_part, takes_masks
+from crossing_agents.policy import Policy, observation_part
 
 from crossing_env._support import validation as check
-from crossing_env.actions import checked_actions
 from crossing_env.settings import ENGINES
 from crossing_training._support.seeding import seeded_globals
 from crossing_training.rollouts.episode_batch import EpisodeBatch
 from crossing_training.rollouts.episodes import Episodes
+from crossing_training.rollouts.stepper import Stepper
 from crossing_training.rollouts.task import Task
 
 _MOST_SLOTS = {"compiled": 4096, "model": 64}
@@ -54,15 +54,15 @@ def play(
 
         venv = wrap(batch, wrapper)
     observations = batch.observations if venv is None else venv.reset()
-    starts = np.ones(batch.slots, np.bool_)
+    ended = np.zeros(batch.slots, np.bool_)
     with seeded_globals(task.seed):
         player = _Player(policy, batch, stochastic)
         while batch.finished < task.episodes:
-            actions = player.choose(observations, starts)
+            actions = player.choose(observations, ended)
             if venv is None:
-                starts, observations = batch.step(actions)[1], batch.observations
+                ended, observations = batch.step(actions)[1], batch.observations
             else:
-                observations, _, starts, _ = venv.step(actions)
+                observations, _, ended, _ = venv.step(actions)
             advance(batch.finished)
     batch.episodes.seconds_per_decision = player.seconds / player.decisions
     return batch.episodes
@@ -76,54 +76,44 @@ def _slots(policy: Policy, task: Task, engine: str) -> int:
 
 
 class _Player:
-    """Asks a policy for its moves, times it, and finds the level on which it fails."""
+    """Times a policy's moves on a batch, and finds the level on which it fails."""
 
     def __init__(self, policy: Policy, batch: EpisodeBatch, stochastic: bool) -> None:
-        self._policy, self._batch, self._greedy = policy, batch, not stochastic
-        self._takes_masks = takes_masks(policy.predict)
-        self._memory: Any = None
+        self._memoryless, self._batch = policy.memoryless, batch
         self.seconds, self.decisions = 0.0, 0
         try:
-            policy.seed(batch.task.seed)
-            policy.bind(batch)
+            self._stepper = Stepper(policy, batch, batch.task.seed, stochastic=stochastic)
         except FAULTS as error:
             raise PolicyError(f"before level {batch.level_of(0)}: {cause_of(error)}") from error
 
-    def choose(self, observations: Any, starts: Any) -> Any:
+    def choose(self, observations: Any, ended: Any) -> Any:
         batch = self._batch
         # A policy with memory keeps it by row, so it is always shown every row.
-        narrow = self._policy.memoryless and not batch.live.all()
+        narrow = self._memoryless and not batch.live.all()
         rows = np.flatnonzero(batch.live) if narrow else slice(None)
         began, actions = time.perf_counter(), np.zeros(batch.slots, np.int64)
         try:
-            actions[rows], self._memory = self._ask(observations, starts, rows, self._memory)
+            actions[rows] = self._ask(observations, ended, rows)
         except FAULTS as error:
-            level = batch.level_of(self._culprit(error, observations, starts))
+            level = batch.level_of(self._culprit(error, observations, ended))
             raise PolicyError(f"on level {level}: {cause_of(error)}") from error
         self.seconds += time.perf_counter() - began
         self.decisions += len(batch.rows)
         return actions
 
-    def _ask(self, observations: Any, starts: Any, rows: Any, memory: Any) -> tuple[Any, Any]:
+    def _ask(self, observations: Any, ended: Any, rows: Any) -> Any:
         batch = self._batch
         batch.rows = np.arange(batch.slots)[rows]
-        masks = {"action_masks": batch.action_masks[rows].copy()} if self._takes_masks else {}
-        actions, memory = self._policy.predict(
-            observations[rows], memory, starts[rows], self._greedy, **masks
-        )
-        array = np.asarray(actions)
-        if array.shape == batch.rows.shape and array.dtype.kind in "iu":
-            for row in np.flatnonzero((array < 0) | (array > 3))[:1]:
-                raise RowError(int(row), ValueError(f"{array[row]} is not an action, 0 to 3"))
-        return checked_actions(actions, len(batch.rows)), memory
+        return self._stepper.actions(observations[rows], batch.action_masks[rows], ended[rows])
 
-    def _culprit(self, error: BaseException, observations: Any, starts: Any) -> int:
+    def _culprit(self, error: BaseException, observations: Any, ended: Any) -> int:
         rows = self._batch.rows
         if isinstance(error, RowError):
             return int(rows[error.row])
         for row in rows:
+            self._stepper.restart()
             try:
-                self._ask(observations, starts, [row], None)
+                self._ask(observations, ended, [row])
             except FAULTS:
                 return int(row)
         return int(rows[0])
