@@ -2,19 +2,18 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from crossing_agents import Policy
-from crossing_agents.policy import takes_masks
 from numpy.typing import NDArray
 
 from crossing_env import CrossingVectorEnv
-from crossing_env.settings import DEFAULTS, Dynamics
 from crossing_training.rollouts.episodes import Episodes
 from crossing_training.rollouts.rollout import play
+from crossing_training.rollouts.stepper import Stepper
 from crossing_training.rollouts.task import Task
+from crossing_training.rollouts.values import ValueErrors, estimates, learned_settings, value_errors
 
 _CRITIC_EPISODES = 100
 _POINTS_KEPT = 400
@@ -83,6 +82,10 @@ def _critic(policies: Sequence[Policy], task: Task, gamma: float | None) -> dict
         "correlation": float(np.corrcoef(exact, learned)[0, 1]) if varied else None,
         "points": np.stack([exact, learned], axis=1)[::every].round(4).tolist(),
     }
+    by_seed = [value_errors(one, task, its) for one, its in zip(policies, gammas, strict=True)]
+    for name in ValueErrors._fields:
+        figures = [getattr(one, name, None) for one in by_seed]
+        critic[name] = None if None in figures else float(np.mean(np.array(figures)))
     if q:
         errors = q[0] - exact_q
         # Taking the largest of noisy values picks out those that are too high.
@@ -93,35 +96,18 @@ def _critic(policies: Sequence[Policy], task: Task, gamma: float | None) -> dict
 
 def _values(policy: Policy, task: Task, gamma: float) -> list[NDArray[np.float64]]:
     """Q*, the policy's values and any Q-values, along its greedy play, on the terms it learned."""
-    settings, count = (
-        task.settings_for(policy.observation_options),
-        min(task.level_count, _CRITIC_EPISODES),
-    )
-    if trained := (policy.trained_on or {}).get("options"):
-        limit = {"max_steps": settings.dynamics.max_steps}
-        settings = replace(
-            settings, dynamics=Dynamics.from_options({**DEFAULTS, **trained, **limit})
-        )
-    envs = CrossingVectorEnv(count, _parsed=settings)
+    count = min(task.level_count, _CRITIC_EPISODES)
+    envs = CrossingVectorEnv(count, _parsed=learned_settings(policy, task))
     numbers, playing = task.numbers(np.arange(count)), np.ones(count, np.bool_)
     observations, _ = envs.reset(seed=task.seed, options={"level": numbers})
-    policy.seed(task.seed)
-    policy.bind(envs)
-    rows, memory, ended = [], None, playing.copy()
+    stepper, rows, ended = Stepper(policy, envs, task.seed), [], ~playing
     while playing.any():
-        q = [np.reshape(policy.q_values(observations), (count, 4))] if policy.gives_q_values else []
-        values = (
-            np.reshape(policy.values(observations), count) if policy.gives_values else q[0].max(1)
-        )
-        rows.append([np.asarray(one, float)[playing] for one in (envs.q_values(gamma), values, *q)])
-        masks = {"action_masks": envs.action_masks()} if takes_masks(policy.predict) else {}
-        actions, memory = policy.predict(observations, memory, ended, True, **masks)
+        parts = (envs.q_values(gamma), *estimates(policy, observations))
+        rows.append([part[playing] for part in parts if part is not None])
+        actions = stepper.actions(observations, envs.action_masks(), ended)
         observations, _, terminated, truncated, _ = envs.step(actions)
         if (ended := terminated | truncated).any():
             playing &= ~ended
             # Their own levels again, whose tables are known, and not new ones to be solved.
             observations, _ = envs.reset(options={"level": numbers, "reset_mask": ended})
-    found = [np.concatenate(parts) for parts in zip(*rows, strict=True)]
-    if not all(np.isfinite(part).all() for part in found):
-        raise ValueError("its values are not all finite numbers")
-    return found
+    return [np.concatenate(parts) for parts in zip(*rows, strict=True)]
