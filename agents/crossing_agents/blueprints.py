@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
+from crossing_agents.algorithms import ALGORITHMS
 from crossing_env._support import validation as check
 
 MOST_WEIGHTS = 64_000_000
@@ -28,7 +29,7 @@ def checked_network(
     kind = check.choice("network kind", check.mapping("network", network).get("kind"), _KINDS)
     settings = {name: value for name, value in network.items() if name != "kind"}
     known, obs_types = _KINDS[kind]
-    if algorithm == "recurrent-ppo":
+    if ALGORITHMS[check.choice("algorithm", algorithm, ALGORITHMS)].recurrent:
         known, settings = (*known, "lstm"), {"lstm": 64, **settings}
     check.known_keys(f"{kind} network setting", settings, known)
     if obs_type not in obs_types:

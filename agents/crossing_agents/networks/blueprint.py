@@ -1,29 +1,13 @@
-"""The SB3 classes and arguments that build a network from its description."""
+"""The SB3 arguments that build a network from its description."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from sb3_contrib import MaskablePPO, RecurrentPPO
-from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.torch_layers import NatureCNN
 from torch import nn
 
 from crossing_agents.blueprints import checked_network
 from crossing_agents.networks import BoardCNN, Planner
-
-ALGORITHMS: Mapping[str, Any] = {
-    "ppo": PPO,
-    "maskable-ppo": MaskablePPO,
-    "recurrent-ppo": RecurrentPPO,
-    "a2c": A2C,
-    "dqn": DQN,
-}
-
-
-def policy_class(algorithm: str) -> Any:
-    """SB3's class of network for an algorithm."""
-    aliases = ALGORITHMS[algorithm].policy_aliases
-    return aliases.get("MlpLstmPolicy") or aliases["MlpPolicy"]
 
 
 def policy_keywords(

@@ -7,9 +7,9 @@ import torch
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from crossing_agents.algorithms import ALGORITHMS
 from crossing_agents.network_policy import NetworkPolicy
-from crossing_agents.networks.blueprint import ALGORITHMS, policy_class, policy_keywords
-from crossing_env._support import validation as check
+from crossing_agents.networks.blueprint import policy_keywords
 from crossing_env.observations import ENCODERS
 
 
@@ -39,14 +39,15 @@ class SavedNetwork(NetworkPolicy):
         cls, description: Mapping[str, Any], weights: Mapping[str, NDArray[Any]]
     ) -> "SavedNetwork":
         """The network that a description and its weights stand for."""
-        algorithm = check.choice("algorithm", description["algorithm"], ALGORITHMS)
-        blueprint, observation = description["network"], description["observation"]
+        algorithm, blueprint = description["algorithm"], description["network"]
+        observation = description["observation"]
         shape = tuple(description["observation_shape"])
         space = ENCODERS[observation["obs_type"]].space_of(shape, observation)
         # Building draws initial weights, which must not disturb a training run that is under way.
         with torch.random.fork_rng(devices=[]):
             keywords = policy_keywords(algorithm, blueprint, observation)
-            network = policy_class(algorithm)(space, spaces.Discrete(4), lambda _: 0.0, **keywords)
+            network_class = ALGORITHMS[algorithm].policy_class()
+            network = network_class(space, spaces.Discrete(4), lambda _: 0.0, **keywords)
         network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
         return cls(network, algorithm, blueprint, observation, description.get("trained_on", {}))
 

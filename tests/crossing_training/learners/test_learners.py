@@ -6,7 +6,7 @@ import pytest
 from crossing_training import probe
 from crossing_training.learners.protocol import BUILT_IN, checkpoints, load_learner
 from crossing_training.learners.sb3 import learn_sb3
-from crossing_training.learners.settings import LARGE_BUDGET, settings_for, tenths
+from crossing_training.learners.settings import settings_for, tenths
 
 ID = "Crossing/Probe-Credit-v0"
 
@@ -68,14 +68,45 @@ def test_a_built_in_learner_repeats_and_keeps_its_budget(name):
         return policies[-1].network.parameters_to_vector().tolist()
 
     assert trained(0) == trained(0) != trained(1)
-    assert settings_for(name, LARGE_BUDGET)["n_envs"] > settings_for(name, 400)["n_envs"]
+    assert settings_for(name)["n_envs"] > settings_for(name, ID)["n_envs"]
 
 
 def test_sb3s_schedules_span_the_whole_budget():
     overrides = {"exploration_fraction": 1.0, "exploration_final_eps": 0.0, "learning_starts": 0}
-    for done, model in learn_sb3("dqn", ID, 320, 0.9, 0, overrides):
-        rate = model.policy.optimizer.param_groups[0]["lr"] / model.learning_rate
+    for done, model in learn_sb3("dqn", ID, 320, 0.9, 0, **overrides):
+        rate = (
+            model.policy.optimizer.param_groups[0]["lr"] / settings_for("dqn", ID)["learning_rate"]
+        )
         assert [model.exploration_rate, rate] == pytest.approx([1 - done / 320] * 2)
+
+
+def test_a_probes_settings_do_not_change_with_the_budget():
+    for steps in (1280, 200_000):
+        _, model = next(learn_sb3("a2c", ID, steps, 0.9, 0, n_steps=steps // 320))
+        assert model.n_envs == settings_for("a2c", ID)["n_envs"]
+
+
+def test_keyword_settings_reach_the_learner():
+    _, model = next(load_learner("ppo")(ID, 400, 0.9, 0, n_envs=64, network={"net_arch": [5]}))
+    assert (model.n_envs, model.policy.net_arch) == (64, [5])
+    *_, (_, table) = load_learner("q-learning")(ID, 400, 0.9, 0, learning_rate=0)
+    assert not np.any(list(table.rows.values()))
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "cause"),
+    [
+        ("ppo", {"learning_rat": 0.1}, "did you mean 'learning_rate'"),
+        ("ppo", {"gamma": 0.1}, "unknown ppo setting"),
+        ("dqn", {"learning_rate": "fast"}, "learning_rate must be"),
+        ("a2c", {"network": {"lstm_hidden_size": 8}}, "unknown network setting"),
+        ("a2c", {"network": {"net_arch": 8}}, "list of layer sizes"),
+        ("q-learning", {"n_steps": 3}, "unknown q-learning setting"),
+    ],
+)
+def test_a_bad_setting_is_named(name, changes, cause):
+    with pytest.raises(ValueError, match=cause):
+        settings_for(name, ID, changes)
 
 
 def test_tenths():

@@ -4,11 +4,12 @@ import sys
 from typing import Annotated
 
 import typer
+from crossing_agents.algorithms import ALGORITHMS
 
 from crossing_training.cli import arguments
 from crossing_training.cli.arguments import EnvOptions, Overwrite, parse_pairs, parse_seeds
 
-ALGO_HELP = "ppo (the default), maskable-ppo, recurrent-ppo, a2c or dqn."
+ALGO_HELP = f"One of {', '.join(ALGORITHMS)}. [default: ppo]"
 Steps = Annotated[int | None, typer.Option(help="Steps to train for. [default: the recipe's]")]
 Recipe = Annotated[
     str | None, typer.Option(metavar="FILE", help="A TOML recipe, laid over the shipped one.")

@@ -8,13 +8,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from crossing_agents.algorithms import ALGORITHMS
+
 from crossing_env._support import validation as check
 from crossing_env._support.reading import read_versioned_json
 from crossing_env._support.writing import write_json
 from crossing_env.registration import resolve_id, short_name
 from crossing_training.folders.run import RunFolder
 from crossing_training.folders.settings import OWN_LEVELS, RunSettings
-from crossing_training.recipes import ALGORITHMS
 
 FORMAT = 1
 

@@ -9,7 +9,7 @@ import numpy as np
 from crossing_agents.policy import Actions, Policy
 from numpy.typing import NDArray
 
-from crossing_training.learners.settings import settings_for, tenths
+from crossing_training.learners.settings import first_env_seed, settings_for, tenths
 
 
 class ObservationTable(Policy):
@@ -28,15 +28,18 @@ class ObservationTable(Policy):
         return np.asarray(self.q_values(observations).argmax(axis=1), np.int64)
 
 
-def learn_table(env_id: str, steps: int, gamma: float, seed: int) -> Iterator[tuple[int, Policy]]:
+def learn_table(
+    env_id: str, steps: int, gamma: float, seed: int, **changes: Any
+) -> Iterator[tuple[int, Policy]]:
     """Q-learning, which yields (steps done, policy) after each tenth of the budget.
 
-    The learning rate falls to 0 over the budget, and epsilon from 1 to its final value.
+    The learning rate falls to 0 over the budget, and epsilon from 1 to its final value. `changes`
+    replace the settings of `settings_for`.
     """
-    settings, policy = settings_for("q-learning", steps), ObservationTable()
+    settings, policy = settings_for("q-learning", env_id, changes), ObservationTable()
     rng, count = np.random.default_rng(seed), settings["n_envs"]
     envs = gymnasium.make_vec(env_id, count)
-    rows = [policy.rows[key] for key in _keys(envs.reset(seed=seed * 2**20)[0])]
+    rows = [policy.rows[key] for key in _keys(envs.reset(seed=first_env_seed(seed))[0])]
     done, real = 0, np.ones(count, np.bool_)
     for target in tenths(steps, count):
         while done + count <= target:

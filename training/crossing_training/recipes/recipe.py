@@ -5,15 +5,17 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
 
+from crossing_agents.algorithms import ALGORITHMS
+
 from crossing_env._support import validation as check
 
 Check = Callable[[str, Any], Any]
 
-_FRACTION: Check = partial(check.number, low=0, high=1)
+FRACTION: Check = partial(check.number, low=0, high=1)
 _AMOUNT: Check = partial(check.number, low=0, high=1e6)
 
 
-def _count(name: str, value: Any, low: int = 1, high: int = 10**12) -> int:
+def whole_count(name: str, value: Any, low: int = 1, high: int = 10**12) -> int:
     """A whole number, which people also write as 1e6."""
     whole = isinstance(value, float) and value.is_integer()
     return check.integer(name, int(value) if whole else value, low, high)
@@ -22,48 +24,46 @@ def _count(name: str, value: Any, low: int = 1, high: int = 10**12) -> int:
 LEVEL_REPLAY_SCORES = ("regret", "learnability", "value-loss")
 _SHARED: dict[str, Check] = {
     "level_replay": partial(check.choice, choices=LEVEL_REPLAY_SCORES),
-    "learning_rate": _FRACTION,
-    "final_learning_rate": _FRACTION,
-    "gamma": _FRACTION,
+    "learning_rate": FRACTION,
+    "final_learning_rate": FRACTION,
+    "gamma": FRACTION,
     "max_grad_norm": _AMOUNT,
 }
 _ACTOR_CRITIC: dict[str, Check] = {
     **_SHARED,
-    "n_steps": partial(_count, high=10**6),
-    "gae_lambda": _FRACTION,
+    "n_steps": partial(whole_count, high=10**6),
+    "gae_lambda": FRACTION,
     "ent_coef": _AMOUNT,
     "vf_coef": _AMOUNT,
     "normalize_advantage": check.boolean,
 }
 _PPO: dict[str, Check] = {
     **_ACTOR_CRITIC,
-    "batch_size": partial(_count, low=2),
-    "n_epochs": _count,
+    "batch_size": partial(whole_count, low=2),
+    "n_epochs": whole_count,
     "clip_range": _AMOUNT,
     "clip_range_vf": _AMOUNT,
     "target_kl": _AMOUNT,
 }
-HYPERPARAMETERS: Mapping[str, Mapping[str, Check]] = {
+_FAMILIES: Mapping[str, Mapping[str, Check]] = {
     "ppo": _PPO,
-    "maskable-ppo": _PPO,
-    "recurrent-ppo": _PPO,
     "a2c": {**_ACTOR_CRITIC, "use_rms_prop": check.boolean, "rms_prop_eps": _AMOUNT},
     "dqn": {
         **_SHARED,
-        "buffer_size": _count,
-        "learning_starts": partial(_count, low=0),
-        "batch_size": _count,
-        "tau": _FRACTION,
-        "train_freq": _count,
-        "gradient_steps": partial(_count, low=-1),
-        "n_steps": _count,
-        "target_update_interval": _count,
+        "buffer_size": whole_count,
+        "learning_starts": partial(whole_count, low=0),
+        "batch_size": whole_count,
+        "tau": FRACTION,
+        "train_freq": whole_count,
+        "gradient_steps": partial(whole_count, low=-1),
+        "n_steps": whole_count,
+        "target_update_interval": whole_count,
         "exploration_fraction": partial(check.number, low=1e-9, high=1),
-        "exploration_initial_eps": _FRACTION,
-        "exploration_final_eps": _FRACTION,
+        "exploration_initial_eps": FRACTION,
+        "exploration_final_eps": FRACTION,
     },
 }
-ALGORITHMS = tuple(HYPERPARAMETERS)
+HYPERPARAMETERS = {name: _FAMILIES[algorithm.family] for name, algorithm in ALGORITHMS.items()}
 
 
 def algorithm_name(value: Any) -> str:
@@ -92,11 +92,11 @@ class Recipe:
         values = vars(self)
         values["algorithm"] = algorithm_name(self.algorithm)
         for name in ("steps", "n_envs", "validations"):
-            values[name] = _count(name, values[name])
-        values["validation_episodes"] = _count(
+            values[name] = whole_count(name, values[name])
+        values["validation_episodes"] = whole_count(
             "validation_episodes", self.validation_episodes, high=10**7
         )
-        values["threads"] = _count("threads", self.threads, high=1024)
+        values["threads"] = whole_count("threads", self.threads, high=1024)
         for name in ("env", "network", "hyperparameters"):
             values[name] = dict(check.mapping(name, values[name]))
         checks = HYPERPARAMETERS[self.algorithm]

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 import torch
-from crossing_agents.networks.blueprint import ALGORITHMS, policy_class, policy_keywords
+from crossing_agents.algorithms import ALGORITHMS
+from crossing_agents.networks.blueprint import policy_keywords
 from crossing_agents.policy import observation_part
 from crossing_agents.saved.networks import SavedNetwork
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from crossing_env import CrossingEnv
@@ -17,6 +17,7 @@ from crossing_env.batch.capacity import check_capacity
 from crossing_training._support.environments import without_observation
 from crossing_training.curriculum.callback import replayable_levels
 from crossing_training.folders.settings import TEST_EPISODES, RunSettings
+from crossing_training.sb3.building import build_model
 from crossing_training.sb3.vec_env import CrossingVecEnv
 
 
@@ -26,7 +27,8 @@ def check_settings(settings: RunSettings) -> None:
     options = settings.training_settings().warn_of_unwinnable_levels()
     keywords = policy_keywords(recipe.algorithm, recipe.network, options.as_keywords())
     if score := recipe.hyperparameters.get("level_replay"):
-        replayable_levels(options.as_keywords(), score, on_policy=recipe.algorithm != "dqn")
+        on_policy = ALGORITHMS[recipe.algorithm].family != "dqn"
+        replayable_levels(options.as_keywords(), score, on_policy)
         if recipe.curriculum:
             raise ValueError("level replay weighs one set of levels, so set curriculum=[]")
     if recipe.network["kind"] in ("planner", "board-cnn"):  # Each checks the observation's shape.
@@ -51,28 +53,12 @@ def check_settings(settings: RunSettings) -> None:
 
 def build_algorithm(settings: RunSettings, times_resumed: int) -> Any:
     """A fresh model on a fresh environment."""
-    recipe, (algorithm_seed, env_seed) = settings.recipe, settings.seeds(times_resumed)
-    venv = _environment(settings)
-    hyperparameters = dict(recipe.hyperparameters)
-    hyperparameters.pop("level_replay", None)
+    recipe, venv = settings.recipe, _environment(settings)
     options = venv.get_attr("options", 0)[0]
-    if "final_learning_rate" in hyperparameters:
-        first, last = hyperparameters["learning_rate"], hyperparameters.pop("final_learning_rate")
-        hyperparameters["learning_rate"] = LinearSchedule(first, last, 1.0)
-    try:
-        model = ALGORITHMS[recipe.algorithm](
-            policy_class(recipe.algorithm),
-            venv,
-            policy_kwargs=policy_keywords(recipe.algorithm, recipe.network, options),
-            seed=algorithm_seed,
-            device="cpu",
-            stats_window_size=1000,
-            **hyperparameters,
-        )
-    except AssertionError as error:
-        raise ValueError(f"SB3 refuses this recipe: {error}") from None
-    venv.seed(env_seed)  # After SB3's own seeding, which gives environment i the seed seed + i.
-    return model
+    keywords = dict(recipe.hyperparameters, stats_window_size=1000)
+    keywords["policy_kwargs"] = policy_keywords(recipe.algorithm, recipe.network, options)
+    keywords.pop("level_replay", None)
+    return build_model(recipe.algorithm, venv, settings.seeds(times_resumed), **keywords)
 
 
 def policy_of(model: Any, settings: RunSettings) -> SavedNetwork:

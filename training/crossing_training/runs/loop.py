@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-import torch
 from crossing_agents.network_policy import is_finite
 from crossing_agents.policy import DIVERGED
 from crossing_agents.saved import WEIGHTS_FILE
-from stable_baselines3.common.logger import Logger
 
 from crossing_training._support.progress import progress
 from crossing_training.curriculum.callback import LevelReplayCallback
@@ -26,6 +24,7 @@ from crossing_training.runs.interruption import (
     resume_command,
     stop_on_signals,
 )
+from crossing_training.sb3.building import torch_threads as torch_threads
 
 
 def dry_run(settings: RunSettings, folder: RunFolder | None = None) -> None:
@@ -61,7 +60,6 @@ def _learn(folder: RunFolder, settings: RunSettings, show_progress: bool) -> Run
         state = read_state(folder.checkpoint) if resuming else RunState()
         state.times_resumed += resuming
         model = build_algorithm(settings, state.times_resumed)
-        model.set_logger(Logger(None, []))
         if resuming:
             restore(folder.checkpoint, model)
         with closing(TrainingCallback(model, folder, settings, state, stop, advance)) as callback:
@@ -91,14 +89,3 @@ def _divergence_named(model: Any) -> Iterator[None]:
         if is_finite(model.policy) and not any(sign in str(error) for sign in signs):
             raise
         raise TrainingDivergedError(model.num_timesteps) from None
-
-
-@contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    """Set torch's threads for the work inside, and put them back after."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
