@@ -1,11 +1,9 @@
 # Every target sets up what it needs in .venv.
 PYTHON ?= python3
-# On Linux, PyTorch's CPU index here saves several GB of CUDA libraries. See the README.
+# On Linux, set this to the index of PyTorch's CPU builds to save several GB (docs/install.md).
 TORCH_INDEX ?=
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-PUBLIC := crossing_env crossing_env.model crossing_env.checks crossing_env.views crossing_agents \
-	crossing_agents.networks crossing_training crossing_training.benchmark.reporters
 
 .PHONY: demo test test-slow test-package test-compat test-jax lint docs api experiments speed pages gifs
 
@@ -29,7 +27,7 @@ test-package: .venv/.all
 COMPAT_PYTHON ?= $(PYTHON)
 COMPAT_TESTS ?= $(addprefix tests/crossing_training/,cli/test_commands.py test_datasets.py \
 	test_vec_env.py benchmark/test_reporters.py benchmark/test_statistics.py play/test_screens.py \
-	runs/test_recurrent.py runs/test_sweeps.py::test_ctrl_c_stops_the_runs_on_a_cluster)
+	trainer/test_recurrent.py trainer/test_sweeps.py::test_ctrl_c_stops_the_runs_on_a_cluster)
 test-compat:
 	$(COMPAT_PYTHON) -m venv --clear .venv-compat
 	grep -oE '"[a-z0-9-]+(\[[a-z0-9]+\])?>=[0-9.]+' pyproject.toml | \
@@ -55,8 +53,7 @@ docs: .venv/.all
 	rm -rf site/manual
 	$(BIN)/python scripts/manual.py site/manual
 
-api: .venv/.all
-	$(BIN)/pdoc --docformat markdown --no-show-source --output-directory site $(PUBLIC)
+api: docs
 
 # These take hours. The probes' benchmark runs only what results/probes.json lacks.
 experiments: .venv/.train

@@ -124,7 +124,7 @@ class Policy:
 
 def marked(name: str, privileged: bool, *marks: str) -> str:
     """A policy's name, with what a reader must know of it in brackets."""
-    words = ", ".join(["privileged"] * privileged + list(marks))
+    words = ", ".join(("privileged", *marks) if privileged else marks)
     return f"{name} ({words})" if words else name
 
 

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 _MODULES = {
-    "report": ("scipy", "matplotlib", "jinja2"),
+    "report": ("scipy", "matplotlib", "jinja2", "filelock"),
     "train": ("stable_baselines3", "sb3_contrib", "tensorboard"),
     "window": ("pygame",),
     "cluster": ("distributed",),

@@ -8,6 +8,7 @@ Each check takes a function that makes a fresh environment, and raises Assertion
 []
 """
 
+from crossing_env._support.moved import keep_old_module
 from crossing_env.checks.contracts import (
     check_batch,
     check_copies,
@@ -15,7 +16,7 @@ from crossing_env.checks.contracts import (
     check_fresh_arrays,
     check_masks,
 )
-from crossing_env.checks.suite import CheckResult, check_gymnasium, run_checks
+from crossing_env.checks.runner import CheckResult, check_gymnasium, run_checks
 
 __all__ = [
     "CheckResult",
@@ -27,3 +28,5 @@ __all__ = [
     "check_masks",
     "run_checks",
 ]
+
+keep_old_module("crossing_env.checks.suite", "crossing_env.checks.runner")

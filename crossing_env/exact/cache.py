@@ -33,7 +33,8 @@ class _Recent:
     def keep(self, key: Any, table: Floats) -> None:
         with self._lock:
             tables = self._tables
-            self._bytes += table.nbytes * (tables.setdefault(key, table) is table)
+            if tables.setdefault(key, table) is table:
+                self._bytes += table.nbytes
             while len(tables) > 1 and (self._bytes > CACHE_BYTES or len(tables) > _CACHE_TABLES):
                 self._bytes -= tables.popitem(last=False)[1].nbytes
 

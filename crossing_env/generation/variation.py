@@ -61,6 +61,7 @@ def _edited(level: Level, rng: np.random.Generator) -> Level:
         edits += [replace(lane, columns=tuple(toggled))] * 2
         if lane.columns and column not in lane.columns:
             edits.append(replace(lane, columns=tuple(toggled - {rng.choice(lane.columns)})))
-        edits += [replace(lane, speeds=other.speeds)] * (not other.rail)
+        if not other.rail:
+            edits.append(replace(lane, speeds=other.speeds))
     edited = edits[rng.integers(len(edits))]
     return replace(level, lanes=tuple(edited if one is lane else one for one in level.lanes))

@@ -173,6 +173,6 @@ class Level:
         return self
 
     def _repr_png_(self) -> bytes:
-        from crossing_env.views.figures import draw, png_bytes
+        from crossing_env.views.drawings import draw, png_bytes
 
         return png_bytes(draw(self))

@@ -1,4 +1,4 @@
-from .figures import draw as draw
-from .figures import draw_values as draw_values
+from .drawings import draw as draw
+from .drawings import draw_values as draw_values
 from .themes import THEMES as THEMES
 from .themes import Theme as Theme

@@ -54,15 +54,15 @@ def place_of(scene: Scene) -> moves.Place:
 
 
 def mark_move(
-    image: Image.Image, scene: Scene, theme: Theme, cell: int, action: int, *, blunder: bool
+    image: Image.Image, scene: Scene, theme: Theme, cell: int, action: int, *, crossed_out: bool
 ) -> None:
-    """Draw an arrow from the player along an action. A blunder's is crossed out."""
+    """Draw an arrow from the player along an action."""
     _, row, column = place_of(scene)
     up, right = DIRECTION_CHANGES[DIRECTIONS[action]]
     where = centre(scene, cell, row + 0.85 * up, column + 0.85 * right)
-    color = theme.bad if blunder else theme.good
+    color = theme.bad if crossed_out else theme.good
     sprites.stamp(image, sprites.arrow(theme, cell * 5 // 4, action, color, 1.2), *where)
-    if blunder:
+    if crossed_out:
         sprites.stamp(image, sprites.cross(theme, cell), *where)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from crossing_env import CrossingVectorEnv, checks
-from tests.helpers import env_id
+from tests.helpers import env_id, python
 
 make = partial(gymnasium.make, env_id("easy"))
 
@@ -103,3 +103,8 @@ def test_a_sound_wrapper_passes_and_a_fault_stops_no_other_check():
     assert [result.fault for result in sound] == [None] * 5
     results = checks.run_checks(lambda: AllowsEverything(make()))
     assert [result.name for result in results if not result.passed] == ["masks"]
+
+
+def test_a_result_pickled_under_its_earlier_module_loads():
+    code = "import pickle; print(pickle.loads(b'ccrossing_env.checks.suite\\nCheckResult\\n.'))"
+    assert "CheckResult" in python(code)

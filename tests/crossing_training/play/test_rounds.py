@@ -81,8 +81,8 @@ def test_watching_into_a_gif_side_by_side(crossing):
         "forward: crash after 1 step, par 4; step 1 threw it away: up, where left was best"
         in output
     )
-    film = Image.open("a.gif")
-    assert (film.size, film.n_frames) == ((2 * 150 + 10, 180), 1 + 4 * 4)
+    animation = Image.open("a.gif")
+    assert (animation.size, animation.n_frames) == ((2 * 150 + 10, 180), 1 + 4 * 4)
     assert crossing(*words)[0] == 2
 
 
@@ -91,7 +91,7 @@ def test_watching_falls_back_to_the_terminal(crossing):
     status, output, error = crossing(
         "watch", LEVELS, "--policy", "forward", "--policy", "oracle", "--episodes", 3
     )
-    assert (status, output.count("forward: crash"), output.count("losing move: up")) == (
+    assert (status, output.count("forward: crash"), output.count("deciding move: up")) == (
         0,
         2 + 1,
         2,

@@ -10,7 +10,7 @@ import gymnasium
 from crossing_env import ENV_IDS
 from crossing_env._support.extras import is_installed, require_extra
 from crossing_env.checks import CheckResult, run_checks
-from crossing_env.checks.suite import strictly
+from crossing_env.checks.runner import strictly
 from crossing_env.checks.trajectories import MakeEnv
 from crossing_env.observations import OBSERVATION_OPTIONS
 from crossing_env.settings import Settings

@@ -63,7 +63,7 @@ class RunFolder:
         self.progress_file = self.path / "progress.csv"
         self.tensorboard = self.path / "tensorboard"
         self.curve = self.path / "curve.png"
-        self.film = self.path / "agent.gif"
+        self.animation = self.path / "agent.gif"
         self.result_file = self.path / "result.json"
         self.replaced = self.path / "replaced"
 
@@ -110,7 +110,7 @@ class RunFolder:
             for folder in (self.path, self.best)
             for name in (DESCRIPTION_FILE, WEIGHTS_FILE)
         ]
-        reports = [self.result_file, self.progress_file, self.curve, self.film]
+        reports = [self.result_file, self.progress_file, self.curve, self.animation]
         events = self.tensorboard.glob("events.out.*")
         # The checkpoint goes last, since a policy without one cannot be resumed.
         for file in filter(Path.exists, (*reports, *events, *saved, self.checkpoint)):

@@ -20,8 +20,8 @@ from crossing_training.folders.settings import OWN_LEVELS, RunSettings
 FORMAT = 1
 
 
-class Entry(NamedTuple):
-    """One run. Runs on the user's own levels have `levels` as their `env`, whatever their id."""
+class RunKey(NamedTuple):
+    """What tells one run of a sweep from the others. On a user's own levels, `env` is `levels`."""
 
     env: str
     algorithm: str
@@ -30,8 +30,8 @@ class Entry(NamedTuple):
     seed: int
 
     @classmethod
-    def of(cls, run: RunSettings, point: Mapping[str, Any]) -> "Entry":
-        """The entry of a run that has these values of a grid."""
+    def of(cls, run: RunSettings, point: Mapping[str, Any]) -> "RunKey":
+        """The key of a run that has these values of a grid."""
         env = OWN_LEVELS if run.subject == OWN_LEVELS else run.env_id
         words = ",".join(f"{name}={value}" for name, value in point.items())
         return cls(env, run.recipe.algorithm, _as_folder_name(words), run.seed)
@@ -44,44 +44,42 @@ class SweepFolder:
         self.path = Path(path).expanduser()
         self.manifest = self.path / "sweep.json"
 
-    def run(self, entry: Entry) -> RunFolder:
+    def run(self, key: RunKey) -> RunFolder:
         """The folder of one run."""
-        subject = entry.env if entry.env == OWN_LEVELS else short_name(entry.env)
-        return RunFolder(self.path / subject / entry.algorithm / entry.point / f"seed-{entry.seed}")
+        subject = key.env if key.env == OWN_LEVELS else short_name(key.env)
+        return RunFolder(self.path / subject / key.algorithm / key.point / f"seed-{key.seed}")
 
-    def plan(self, entries: Iterable[Entry]) -> None:
+    def plan(self, keys: Iterable[RunKey]) -> None:
         """Add these runs to the list."""
         listed = [
-            {name: value for name, value in entry._asdict().items() if value != ""}
-            for entry in dict.fromkeys([*self._entries(), *entries])
+            {name: value for name, value in key._asdict().items() if value != ""}
+            for key in dict.fromkeys([*self._keys(), *keys])
         ]
         write_json(self.manifest, {"format": FORMAT, "runs": listed})
 
-    def unlike(self, planned: Mapping[Entry, RunSettings]) -> list[Path]:
+    def unlike(self, planned: Mapping[RunKey, RunSettings]) -> list[Path]:
         """The listed runs that are other seeds of these, but were trained with other settings."""
-        by_method = {entry[:3]: run for entry, run in planned.items()}
+        by_method = {key[:3]: run for key, run in planned.items()}
         return [
             folder.path
-            for entry in self._entries()
-            if entry not in planned
-            and entry[:3] in by_method
-            and (folder := self.run(entry)).settings_file.exists()
-            and folder.settings().differences(by_method[entry[:3]])
+            for key in self._keys()
+            if key not in planned
+            and key[:3] in by_method
+            and (folder := self.run(key)).settings_file.exists()
+            and folder.settings().differences(by_method[key[:3]])
         ]
 
-    def mixed_grids(self, planned: Mapping[Entry, RunSettings]) -> list[tuple[str, str]]:
+    def mixed_grids(self, planned: Mapping[RunKey, RunSettings]) -> list[tuple[str, str]]:
         """Each environment and algorithm whose grid holds different games, with these runs too."""
         stored = {
-            entry: folder.settings()
-            for entry in self._entries()
-            if entry.point
-            and entry not in planned
-            and (folder := self.run(entry)).settings_file.exists()
+            key: folder.settings()
+            for key in self._keys()
+            if key.point and key not in planned and (folder := self.run(key)).settings_file.exists()
         }
         games: dict[tuple[str, str], list[dict[str, Any]]] = {}
-        for entry, run in {**stored, **planned}.items():
-            if entry.point:
-                games.setdefault(entry[:2], []).append(run.validation_game())
+        for key, run in {**stored, **planned}.items():
+            if key.point:
+                games.setdefault(key[:2], []).append(run.validation_game())
         return [grid for grid, found in games.items() if found.count(found[0]) < len(found)]
 
     def validation_regrets(self) -> dict[tuple[str, str], dict[str, float]]:
@@ -92,9 +90,9 @@ class SweepFolder:
         """
         mixed = self.mixed_grids({})
         points: dict[tuple[str, str, str], list[RunFolder]] = {}
-        for entry in self._entries():
-            if entry.point and entry[:2] not in mixed:
-                points.setdefault(entry[:3], []).append(self.run(entry))
+        for key in self._keys():
+            if key.point and key[:2] not in mixed:
+                points.setdefault(key[:3], []).append(self.run(key))
         means = []
         for (env, algorithm, point), runs in points.items():
             logs = [run.curve_points("validation_regret") for run in runs]
@@ -111,19 +109,19 @@ class SweepFolder:
         A method is an algorithm with one set of settings, which its name gives where they differ.
         Of a grid, only the point that is best on validation counts, unless its games differ.
         """
-        entries, regrets = self._entries(), self.validation_regrets()
-        if own_levels and any(entry.env == OWN_LEVELS for entry in entries):
+        keys, regrets = self._keys(), self.validation_regrets()
+        if own_levels and any(key.env == OWN_LEVELS for key in keys):
             env_id = OWN_LEVELS
         found: dict[str, list[Path]] = {}
         missing, mixed = [], self.mixed_grids({})
-        for entry in (entry for entry in entries if entry.env == env_id):
-            run, chosen = self.run(entry), next(iter(regrets.get(entry[:2], ())), None)
+        for key in (key for key in keys if key.env == env_id):
+            run, chosen = self.run(key), next(iter(regrets.get(key[:2], ())), None)
             if not run.result_file.exists():
-                missing.append(" ".join(filter(None, [*entry[1:3], f"seed {entry.seed}"])))
-            elif not entry.point or entry[:2] in mixed:
-                found.setdefault(entry.algorithm, []).append(run.path)
-            elif entry.point == chosen:
-                found.setdefault(f"{entry.algorithm} tuned", []).append(run.path)
+                missing.append(" ".join(filter(None, [*key[1:3], f"seed {key.seed}"])))
+            elif not key.point or key[:2] in mixed:
+                found.setdefault(key.algorithm, []).append(run.path)
+            elif key.point == chosen:
+                found.setdefault(f"{key.algorithm} tuned", []).append(run.path)
         if not found:
             raise ValueError(f"the sweep in {self.path} has no finished run on {env_id}")
         if missing:
@@ -137,13 +135,13 @@ class SweepFolder:
             for label, runs in by_settings(all_runs).items()
         }
 
-    def _entries(self) -> list[Entry]:
+    def _keys(self) -> list[RunKey]:
         if not self.manifest.exists():
             return []
         runs = read_versioned_json(self.manifest, FORMAT, ("runs",))["runs"]
         try:
             return [
-                Entry(
+                RunKey(
                     OWN_LEVELS if run["env"] == OWN_LEVELS else resolve_id(run["env"]),
                     check.choice("algorithm", run["algorithm"], ALGORITHMS),
                     _as_folder_name(run.get("point", "")),
@@ -171,7 +169,7 @@ def by_settings(runs: list[Path]) -> dict[str, list[Path]]:
     for settings, members in groups:
         own = dict.fromkeys(word for other, _ in groups for word in settings.differences(other))
         label = f" ({', '.join(own)})" if own else ""
-        named[label + f" {members[0].name}" * (label in named)] = members
+        named[f"{label} {members[0].name}" if label in named else label] = members
     return named
 
 

@@ -15,7 +15,7 @@ from crossing_training._support.environments import full_options, named_environm
 from crossing_training.play.rounds import LEVELS_IN_A_ROUND, QUIT_KEYS, Round
 from crossing_training.play.screens import open_window, terminal_keys, terminal_screen
 from crossing_training.play.sheets import round_picture, round_text, sheet_lines
-from crossing_training.rollouts.films import eased
+from crossing_training.rollouts.animations import eased
 
 _WINDOW_SIZE = (640, 760)
 _MOVE_SECONDS = 0.16
@@ -43,7 +43,7 @@ def play_round(env: str, options: Mapping[str, Any], seed: int | None, terminal:
 
 
 def _in_terminal(game: Round, theme: Theme) -> None:
-    style, home = TextStyle.detect(), "\x1b[H\x1b[J" * sys.stdout.isatty()
+    style, home = TextStyle.detect(), "\x1b[H\x1b[J" if sys.stdout.isatty() else ""
     with terminal_screen():
         print(home + round_text(game, theme, style), flush=True)
         for key in terminal_keys():

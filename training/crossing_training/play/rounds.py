@@ -39,7 +39,7 @@ class Box:
         """PAR, the extra steps, X for a crash or T for a time-out; then * after a hint or undo."""
         won = "PAR" if self.steps == self.par else f"+{self.steps - self.par}"
         mark = {"won": won, "crash": "X", "time-out": "T"}.get(self.ending, "")
-        return mark + "*" * (self.helped and bool(mark))
+        return f"{mark}*" if mark and self.helped else mark
 
 
 class Round:

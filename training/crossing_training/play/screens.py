@@ -33,10 +33,10 @@ def terminal_screen() -> Iterator[None]:
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with _keys_unbuffered():
         try:
-            print(_ENTER_SCREEN * sys.stdout.isatty(), end="", flush=True)
+            print(_ENTER_SCREEN if sys.stdout.isatty() else "", end="", flush=True)
             yield
         finally:
-            print(_LEAVE_SCREEN * sys.stdout.isatty(), end="", flush=True)
+            print(_LEAVE_SCREEN if sys.stdout.isatty() else "", end="", flush=True)
             signal.signal(signal.SIGTERM, before)
 
 

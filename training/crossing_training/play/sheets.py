@@ -21,7 +21,7 @@ def round_picture(game: Round, theme: Theme, size: tuple[int, int], progress: fl
     cell = max(8, min(width // scene.level.width, room // (scene.level.goal_row + 2), box * 4 // 3))
     board = draw_scene(scene, theme, cell)
     if game.hint is not None:
-        mark_move(board, scene, theme, cell, game.hint, blunder=False)
+        mark_move(board, scene, theme, cell, game.hint, crossed_out=False)
     board.thumbnail((width, room))
 
     image = Image.new("RGB", (width, height), theme.dark)

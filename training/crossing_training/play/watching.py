@@ -28,7 +28,7 @@ from crossing_training._support.outputs import (
     write_output,
 )
 from crossing_training.play.screens import open_window
-from crossing_training.rollouts.films import Film, gif_of
+from crossing_training.rollouts.animations import Animation, gif_of
 from crossing_training.rollouts.replays import Replay, replay_policy
 from crossing_training.rollouts.rollout import observation_of
 from crossing_training.rollouts.task import Task
@@ -84,27 +84,27 @@ def watch(
             overlays, rewards=task.settings.dynamics.rewards, slip=task.settings.dynamics.slip
         ),
     }
-    films = (
-        Film(replays(episode), task.settings.theme, **look) for episode in range(task.episodes)
+    animations = (
+        Animation(replays(episode), task.settings.theme, **look) for episode in range(task.episodes)
     )
     if gif is not None:
         with standard_output_reserved(gif):
-            recorded = list(films)
+            recorded = list(animations)
         write_output(gif, gif_of(recorded), overwrite)
-        for film in recorded:
-            _tell(film.replays, sys.stderr if gif == STANDARD_OUTPUT else sys.stdout)
+        for animation in recorded:
+            _tell(animation.replays, sys.stderr if gif == STANDARD_OUTPUT else sys.stdout)
         return
-    first = next(films)
+    first = next(animations)
     window = None if terminal else open_window("crossing watch", first.still(0).size)
     if window is None:
-        for film in chain([first], films):
-            _in_terminal(film)
+        for animation in chain([first], animations):
+            _in_terminal(animation)
         return
     with closing(window):
-        for film in chain([first], films):
-            if not _in_window(film, window):
+        for animation in chain([first], animations):
+            if not _in_window(animation, window):
                 break
-            _tell(film.replays, sys.stdout)
+            _tell(animation.replays, sys.stdout)
 
 
 def _tell(replays: Sequence[Replay], file: Any) -> None:
@@ -112,15 +112,15 @@ def _tell(replays: Sequence[Replay], file: Any) -> None:
         print(f"{printable(replay.name)}: {replay.story}", file=file, flush=True)
 
 
-def _in_window(film: Film, window: Window) -> bool:
-    """Play a film, at the size that fits the window now. Returns False if the viewer quits."""
-    picture = film.still(0)
+def _in_window(animation: Animation, window: Window) -> bool:
+    """Play an animation, at the size that fits the window now. Returns False if the viewer quits."""
+    picture = animation.still(0)
     scale = min(window.size[0] / picture.width, window.size[1] / picture.height)
-    film = replace(
-        film, cell=max(8, int(film.cell * scale)), frames_per_turn=_WINDOW_FRAMES_PER_TURN
+    animation = replace(
+        animation, cell=max(8, int(animation.cell * scale)), frames_per_turn=_WINDOW_FRAMES_PER_TURN
     )
-    for picture, seconds in film.frames():
-        window.show(picture, film.theme.dark)
+    for picture, seconds in animation.frames():
+        window.show(picture, animation.theme.dark)
         until = time.monotonic() + seconds
         while (left := until - time.monotonic()) > 0:
             if {"quit", "q", "escape"} & set(window.events(left)):
@@ -128,10 +128,10 @@ def _in_window(film: Film, window: Window) -> bool:
     return True
 
 
-def _in_terminal(film: Film) -> None:
+def _in_terminal(animation: Animation) -> None:
     style, animated, height = TextStyle.detect(), sys.stdout.isatty(), 0
-    for step in range(film.length + 1):
-        columns = [_column(replay, step, film, style) for replay in film.replays]
+    for step in range(animation.length + 1):
+        columns = [_column(replay, step, animation, style) for replay in animation.replays]
         widths = [max(Text.from_ansi(line).cell_len for line in lines) + 3 for lines in columns]
         lines = [
             "".join(
@@ -144,13 +144,15 @@ def _in_terminal(film: Film) -> None:
         print(back_to_top + "\n".join(lines), end="\n\n", flush=True)
         height = len(lines) + 1
         if animated:
-            blunder = any(replay.blunder == step for replay in film.replays)
-            time.sleep(film.seconds_per_turn * (4 if blunder else 1))
-    _tell(film.replays, sys.stdout)
+            deciding = any(replay.deciding_move == step for replay in animation.replays)
+            time.sleep(animation.seconds_per_turn * (4 if deciding else 1))
+    _tell(animation.replays, sys.stdout)
 
 
-def _column(replay: Replay, step: int, film: Film, style: TextStyle) -> list[str]:
+def _column(replay: Replay, step: int, animation: Animation, style: TextStyle) -> list[str]:
     scene = Scene(replay.level, replay.results[min(step, len(replay.actions))], replay.par)
-    note = f"losing move: {DIRECTIONS[replay.actions[step]]}" if step == replay.blunder else ""
+    note = (
+        f"deciding move: {DIRECTIONS[replay.actions[step]]}" if step == replay.deciding_move else ""
+    )
     # Room for the longest score line, so that the boards beside it stay put.
-    return [printable(replay.name).ljust(26), *scene_lines(scene, film.theme, style), note]
+    return [printable(replay.name).ljust(26), *scene_lines(scene, animation.theme, style), note]

@@ -40,7 +40,8 @@ def load_recipe(
     if len(named) > 1:
         raise ValueError(f"the recipe and the command disagree: {' or '.join(sorted(named))}?")
     chosen = named.pop() if named else "ppo"
-    merged = _laid_over(*_for_preset(_read(_SHIPPED / f"{chosen}.toml"), preset, chosen))
+    shipped = _read(_SHIPPED / f"{chosen.removeprefix('maskable-')}.toml") | {"algorithm": chosen}
+    merged = _laid_over(*_for_preset(shipped, preset, chosen))
     if path is not None:
         merged = _laid_over(merged, own)
         try:

@@ -22,7 +22,7 @@ from crossing_training.rollouts.task import Task
 class Replay:
     """`results[i]` is the game before `actions[i]`.
 
-    `blunder` is the index of the move after which no crossing was left within the step limit.
+    `deciding_move` is the index of the move after which no crossing was left within the step limit.
     """
 
     name: str
@@ -31,7 +31,7 @@ class Replay:
     view_radius: int | None
     results: list[TurnResult]
     actions: list[int] = field(default_factory=list)
-    blunder: int | None = None
+    deciding_move: int | None = None
     better_action: int = 0
 
     @property
@@ -46,12 +46,14 @@ class Replay:
         words = (
             f"{self.ending} after {len(self.actions)} step{'s' * (len(self.actions) != 1)}, {par}"
         )
-        if self.blunder is None:
+        if self.deciding_move is None:
             return words
         made, better = (
-            Action(one).direction for one in (self.actions[self.blunder], self.better_action)
+            Action(one).direction for one in (self.actions[self.deciding_move], self.better_action)
         )
-        return f"{words}; step {self.blunder + 1} threw it away: {made}, where {better} was best"
+        return (
+            f"{words}; step {self.deciding_move + 1} threw it away: {made}, where {better} was best"
+        )
 
 
 def replay_actions(task: Task, number: int, seed: int, actions: Sequence[int]) -> Replay:
@@ -91,12 +93,12 @@ def _record(
         action, steps = choose(observation), env.steps_to_goal()
         in_time = (steps > 0) & (steps <= env.max_steps - len(replay.actions))
         if in_time.any() and not in_time[action]:  # Slip can give several, and the last counts.
-            replay.blunder = len(replay.actions)
+            replay.deciding_move = len(replay.actions)
             replay.better_action = int(shortest(steps).argmax())
         observation, _, terminated, truncated, _ = env.step(action)
         replay.actions.append(action)
         replay.results.append(env.game.snapshot())
         over = terminated or truncated
     if replay.ending == "won":
-        replay.blunder = None
+        replay.deciding_move = None
     return replay

@@ -14,9 +14,9 @@ from crossing_training._support.progress import Advance
 from crossing_training.folders.run import RunFolder
 from crossing_training.folders.settings import RunSettings
 from crossing_training.rollouts.rollout import play
-from crossing_training.runs.algorithm import policy_of
-from crossing_training.runs.checkpoints import RunState, save_checkpoint
-from crossing_training.runs.interruption import TrainingDivergedError
+from crossing_training.trainer.algorithm import policy_of
+from crossing_training.trainer.checkpoints import RunState, save_checkpoint
+from crossing_training.trainer.interruption import TrainingDivergedError
 
 _SECONDS_BETWEEN_CHECKPOINTS = 120
 _TAGS = {

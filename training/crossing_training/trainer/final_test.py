@@ -12,12 +12,12 @@ from crossing_training._support.outputs import printable, write_output
 from crossing_training.benchmark.results import FORMAT, Benchmark, Result
 from crossing_training.folders.run import RunFolder
 from crossing_training.folders.settings import TEST_EPISODES, RunSettings
-from crossing_training.rollouts.films import Film, gif_of
+from crossing_training.rollouts.animations import Animation, gif_of
 from crossing_training.rollouts.replays import replay_policy
 from crossing_training.rollouts.rollout import cause_of, observation_of, play
 
-_FILMED_EPISODES = 3
-_FILMED_MOVES = slice(60)
+_SHOWN_EPISODES = 3
+_SHOWN_MOVES = slice(60)
 
 
 def write_final_test(folder: RunFolder, settings: RunSettings, steps: int, seconds: float) -> None:
@@ -32,13 +32,13 @@ def write_final_test(folder: RunFolder, settings: RunSettings, steps: int, secon
 
     curves = {name: [folder.curve_points()]}
     write_output(folder.curve, small_plot(partial(learning_curves, curves=curves), "png"), True)
-    cell, films = cell_for(task.settings.playlist.source.shapes, 24), []
-    for episode in range(min(_FILMED_EPISODES, task.level_count)):
+    cell, animations = cell_for(task.settings.playlist.source.shapes, 24), []
+    for episode in range(min(_SHOWN_EPISODES, task.level_count)):
         replay = replay_policy(policy, name, task, episode)
-        films.append(
-            Film([replay], task.settings.theme, cell, frames_per_turn=3, shown=_FILMED_MOVES)
+        animations.append(
+            Animation([replay], task.settings.theme, cell, frames_per_turn=3, shown=_SHOWN_MOVES)
         )
-    write_output(folder.film, gif_of(films), True)
+    write_output(folder.animation, gif_of(animations), True)
 
     training = {"steps": steps, "seconds": round(seconds, 1)}
     write_json(folder.result_file, Benchmark([result]).to_dict() | {"training": training})

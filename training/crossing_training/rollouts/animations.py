@@ -1,4 +1,4 @@
-"""Replays as moving pictures: side by side, eased between turns, with the losing move marked."""
+"""Replays as moving pictures: side by side, eased between turns, with the deciding move marked."""
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
@@ -28,7 +28,7 @@ def eased(progress: float) -> float:
 
 
 @dataclass
-class Film:
+class Animation:
     """Replays that play in step. One that ends early stays on its last picture."""
 
     replays: Sequence[Replay]
@@ -56,7 +56,7 @@ class Film:
         steps = range(self.length)[self.shown]
         between = self.seconds_per_turn * _MOVING_SHARE / self.frames_per_turn
         rest = self.seconds_per_turn - between * (self.frames_per_turn - 1)
-        pauses = {steps.stop, *(replay.blunder for replay in self.replays)}
+        pauses = {steps.stop, *(replay.deciding_move for replay in self.replays)}
         for step in range(steps.start, steps.stop + 1):
             for frame in range(1, self.frames_per_turn if step > steps.start else 0):
                 yield self.still(step, eased(frame / self.frames_per_turn)), between
@@ -75,10 +75,10 @@ class Film:
         image = draw_scene(scene, theme, cell)
         replace(self.overlays, view_radius=replay.view_radius).draw(image, scene, theme, cell)
         note = ""
-        if progress == 1 and step == replay.blunder:
-            mark_move(image, scene, theme, cell, replay.better_action, blunder=False)
-            mark_move(image, scene, theme, cell, replay.actions[step], blunder=True)
-            note = "losing move"
+        if progress == 1 and step == replay.deciding_move:
+            mark_move(image, scene, theme, cell, replay.better_action, crossed_out=False)
+            mark_move(image, scene, theme, cell, replay.actions[step], crossed_out=True)
+            note = "deciding move"
         elif progress == 1 and step == last and replay.ending == "time-out":
             note = replay.ending
         if note:
@@ -89,16 +89,16 @@ class Film:
         return image
 
 
-def gif_of(films: Sequence[Film]) -> bytes:
-    """Films, one after another, as a looping GIF."""
-    samples = [picture for film in films for picture in _samples(film)]
+def gif_of(animations: Sequence[Animation]) -> bytes:
+    """Animations, one after another, as a looping GIF."""
+    samples = [picture for animation in animations for picture in _samples(animation)]
     size = max(picture.width for picture in samples), max(picture.height for picture in samples)
-    dark = films[0].theme.dark
+    dark = animations[0].theme.dark
     # One palette for all frames: it stops flicker, and lets unchanged pixels be left out.
     sheet = arrange(samples[:24], 6, 0, dark)
     palette = sheet.quantize(_GIF_COLORS, Image.Quantize.MAXCOVERAGE, kmeans=2)
     pictures, milliseconds = [], []
-    for picture, seconds in (frame for film in films for frame in film.frames()):
+    for picture, seconds in (frame for animation in animations for frame in animation.frames()):
         pictures.append(
             padded(picture, size, dark).quantize(palette=palette, dither=Image.Dither.NONE)
         )
@@ -110,10 +110,10 @@ def gif_of(films: Sequence[Film]) -> bytes:
     return content.getvalue()
 
 
-def _samples(film: Film) -> Iterable[Image.Image]:
+def _samples(animation: Animation) -> Iterable[Image.Image]:
     moments = {
         0,
-        *(len(one.actions) for one in film.replays),
-        *(one.blunder or 0 for one in film.replays),
+        *(len(one.actions) for one in animation.replays),
+        *(one.deciding_move or 0 for one in animation.replays),
     }
-    return [film.still(step) for step in sorted(moments)]
+    return [animation.still(step) for step in sorted(moments)]

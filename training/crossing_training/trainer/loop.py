@@ -14,17 +14,17 @@ from crossing_training.curriculum.callback import LevelReplayCallback
 from crossing_training.folders.run import RunFolder
 from crossing_training.folders.settings import RunSettings
 from crossing_training.rollouts.rollout import PolicyError
-from crossing_training.runs.algorithm import build_algorithm
-from crossing_training.runs.callback import TrainingCallback
-from crossing_training.runs.checkpoints import RunState, read_state, restore
-from crossing_training.runs.final_test import write_final_test
-from crossing_training.runs.interruption import (
+from crossing_training.sb3.building import torch_threads
+from crossing_training.trainer.algorithm import build_algorithm
+from crossing_training.trainer.callback import TrainingCallback
+from crossing_training.trainer.checkpoints import RunState, read_state, restore
+from crossing_training.trainer.final_test import write_final_test
+from crossing_training.trainer.interruption import (
     TrainingDivergedError,
     TrainingStopped,
     resume_command,
     stop_on_signals,
 )
-from crossing_training.sb3.building import torch_threads as torch_threads
 
 
 def dry_run(settings: RunSettings, folder: RunFolder | None = None) -> None:

@@ -13,9 +13,9 @@ from crossing_training._support.environments import merge_options
 from crossing_training._support.progress import progress as show_progress
 from crossing_training.folders.run import RunFolder, holds_anything, locked
 from crossing_training.folders.settings import RunSettings
-from crossing_training.folders.sweep import Entry, SweepFolder
+from crossing_training.folders.sweep import RunKey, SweepFolder
 from crossing_training.jobs import job_pool, store_files
-from crossing_training.runs.training import PathLike, begin, resume, run_settings
+from crossing_training.trainer.training import PathLike, begin, resume, run_settings
 
 
 def sweep(
@@ -40,7 +40,7 @@ def sweep(
     runs at once on this machine; with `scheduler`, the cluster's threads decide that. `grid` lists
     values to try for some settings, and a benchmark of the folder plays the best on validation.
     """
-    folder, entries = SweepFolder(out), dict[Entry, RunSettings]()
+    folder, planned = SweepFolder(out), dict[RunKey, RunSettings]()
     if holds_anything(folder.path) and not folder.manifest.exists():
         raise ValueError(f"{folder.path} is not empty, and is no sweep folder: choose another")
     names: list[Any] = [[one] if isinstance(one, str) else one for one in (envs, algos)]
@@ -48,14 +48,14 @@ def sweep(
         for point in _points(grid or {}):
             changes = merge_options(settings, **point)
             plan = run_settings(env, algo, seed, steps, "compiled", recipe, changes, env_options)
-            if entries.setdefault(entry := Entry.of(plan, point), plan) != plan:
+            if planned.setdefault(key := RunKey.of(plan, point), plan) != plan:
                 raise ValueError(
-                    f"two different runs would share {folder.run(entry).path}: use two sweeps"
+                    f"two different runs would share {folder.run(key).path}: use two sweeps"
                 )
-    plans = {folder.run(entry).path: plan for entry, plan in entries.items()}
+    plans = {folder.run(key).path: plan for key, plan in planned.items()}
     if not plans:
         raise ValueError("a sweep needs at least one environment and one seed")
-    _check_grids(folder, entries)
+    _check_grids(folder, planned)
 
     outcomes: dict[Path, str | None] = dict.fromkeys(plans)
     threads = max(plan.recipe.threads for plan in plans.values())
@@ -73,13 +73,13 @@ def sweep(
                 jobs[path] = {"run": plans[path].to_json(), "overwrite": overwrite}
             except ValueError as error:
                 outcomes[path] = str(error)
-        for path in folder.unlike(entries)[:1]:
+        for path in folder.unlike(planned)[:1]:
             warnings.warn(
                 f"{path} was trained with other settings, so a benchmark of this sweep will show "
                 "it as another method",
                 stacklevel=2,
             )
-        folder.plan(entries)
+        folder.plan(planned)
         with show_progress("Sweep", len(jobs), shown=progress) as advance:
             finishing = pool.run(f"{__name__}:{train_job.__name__}", jobs, store)
             for done, (path, failure) in enumerate(finishing, start=1):
@@ -99,7 +99,7 @@ def train_job(folder: Path, job: Mapping[str, Any]) -> None:
 def print_choices(out: PathLike) -> None:
     """Print how each point of a sweep's grid did on validation, and which is chosen."""
     rows = [
-        [env, algorithm, point, f"{regret:.4f}", "chosen" * (rank == 0)]
+        [env, algorithm, point, f"{regret:.4f}", "chosen" if rank == 0 else ""]
         for (env, algorithm), regrets in SweepFolder(out).validation_regrets().items()
         for rank, (point, regret) in enumerate(regrets.items())
     ]
@@ -116,9 +116,9 @@ def _points(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
 
 
-def _check_grids(folder: SweepFolder, entries: Mapping[Entry, RunSettings]) -> None:
-    for env, algorithm in folder.mixed_grids(entries):
-        if any(entry.point and entry[:2] == (env, algorithm) for entry in entries):
+def _check_grids(folder: SweepFolder, planned: Mapping[RunKey, RunSettings]) -> None:
+    for env, algorithm in folder.mixed_grids(planned):
+        if any(key.point and key[:2] == (env, algorithm) for key in planned):
             raise ValueError(
                 "a grid is decided on validation, so it cannot vary the game itself, but the "
                 f"points for {algorithm} on {env} in {folder.path} would: give each game a folder"
@@ -129,7 +129,7 @@ def _unfinished(plans: Mapping[Path, RunSettings], overwrite: bool) -> list[Path
     """The runs to train. Raises ValueError if one of other settings is in the way."""
     runs = {path: RunFolder(path) for path in plans}
     trained = sum(run.holds_training for run in runs.values())
-    effect = f"move the {trained} that it holds of them into a folder 'replaced' inside their own"
+    effect = f"move each earlier run ({trained} in all) into the folder 'replaced' inside its own"
     if overwrite:
         if trained:
             warnings.warn(f"the sweep will train all its runs afresh, and {effect}", stacklevel=3)

@@ -45,7 +45,7 @@ def train(
 
 def begin(plan: RunSettings, out: PathLike | None, *, overwrite: bool, progress: bool) -> Path:
     """Train a new run from checked settings."""
-    from crossing_training.runs.loop import dry_run, train_to_end
+    from crossing_training.trainer.loop import dry_run, train_to_end
 
     dry_run(plan)
     folder = RunFolder(_free_folder(plan, overwrite) if out is None else out)
@@ -61,7 +61,7 @@ def resume(run: PathLike, *, steps: int | None = None, progress: bool = False) -
     folder = RunFolder(run)
     plan = folder.settings()
     plan.check_network()
-    from crossing_training.runs.loop import dry_run, train_to_end
+    from crossing_training.trainer.loop import dry_run, train_to_end
 
     longer = plan if steps is None else replace(plan, recipe=replace(plan.recipe, steps=steps))
     if longer.recipe.steps < plan.recipe.steps:
@@ -95,7 +95,7 @@ def run_settings(
     changes = merge_options(settings, steps=steps)
     plan = RunSettings(env_id, seed, engine, load_recipe(env_id, algo, recipe, changes, options))
     plan.check_network()
-    from crossing_training.runs.algorithm import check_settings
+    from crossing_training.trainer.algorithm import check_settings
 
     check_settings(plan)
     return plan

@@ -10,7 +10,7 @@ import pytest
 from crossing_agents import load_policy
 from crossing_training import evaluate, sweep, train
 from crossing_training.folders.run import RunFolder
-from crossing_training.runs.checkpoints import read_state
+from crossing_training.trainer.checkpoints import read_state
 from distributed import Client
 
 from tests.helpers import CROSSING, LEVELS, SMALL_RUN, hear_ctrl_c, wait_until

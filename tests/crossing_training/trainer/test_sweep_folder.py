@@ -47,7 +47,7 @@ def test_overwriting_a_sweep_sets_its_finished_runs_aside(tmp_path):
     how = TINY | {"settings": {"view_radius": 1, "validation_episodes": 5}}
     with pytest.raises(ValueError, match=r"overwrite=True to train all 1 runs .* 'replaced'"):
         sweep(["easy"], out, **how)
-    with pytest.warns(UserWarning, match="move the 1 that it holds"):
+    with pytest.warns(UserWarning, match="move each earlier run .1 in all"):
         ((run, failure),) = sweep(["easy"], out, overwrite=True, **how).items()
     assert failure is None
     for name in ("model.zip", "result.json", "run.json"):
