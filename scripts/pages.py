@@ -7,7 +7,7 @@ from statistics import median
 
 import numpy as np
 from crossing_agents.policy import marked
-from crossing_training.benchmark.reporters.markdown import markdown_table
+from crossing_training.reporting.tables import markdown_table
 from crossing_training.speed.report import cells
 from crossing_training.speed.timing import Row
 from scipy import stats

@@ -5,12 +5,12 @@ from pathlib import Path
 from statistics import mean
 
 from crossing_training import SuiteReport
-from crossing_training.benchmark.reporters.markdown import markdown_table
-from crossing_training.benchmark.reporters.tables import shown
-from crossing_training.benchmark.statistics import learned_nothing, mean_over_seeds
+from crossing_training.reporting.tables import markdown_table
+from crossing_training.reporting.estimates import shown
+from crossing_training.reporting.statistics import learned_nothing, mean_over_seeds
 from crossing_training.suite.findings import findings
 from crossing_training.suite.tables import score_table
-from crossing_training.suite.tasks import DESCRIPTIONS, TASKS
+from crossing_training.suite.tasks import TASKS
 
 ROOT = Path(__file__).parent.parent
 FIGURE = ROOT / "docs" / "images" / "suite.png"
@@ -22,12 +22,12 @@ def stored(name):
 
 def headline():
     """The published scores in Markdown, for the README too."""
-    table = score_table(findings([], list(TASKS)))
+    table = score_table(findings([], list(TASKS))[0])
     return "\n\n".join([markdown_table(table.headings, table.rows), *table.notes])
 
 
 def task_table():
-    rows = [f"| {name} | {DESCRIPTIONS[name]} | {task.steps:,} |" for name, task in TASKS.items()]
+    rows = [f"| {name} | {task.description} | {task.steps:,} |" for name, task in TASKS.items()]
     return "\n".join(["| task | what it is | steps |", "|---|---|--:|", *rows])
 
 
@@ -72,7 +72,7 @@ def tuning_table():
 
 
 def tables():
-    found = findings([], list(TASKS))
+    found = findings([], list(TASKS))[0]
     return {
         "tasks": task_table(),
         "scores": headline(),

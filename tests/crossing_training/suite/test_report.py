@@ -31,7 +31,7 @@ def test_two_seeds_show_their_range_and_the_figure_hides_no_seed(make_run):
     runs = [make_run("mine", "Basic", *pair) for pair in enumerate([-0.8, 0.98])]
     assert re.search(r"mine † +0\.09 \(-0\.80 to 0\.98\)", str(SuiteReport(runs, [])))
     axes = Figure().subplots()
-    plots.task_scores(axes, findings(runs, ["Basic"]))
+    plots.task_scores(axes, *findings(runs, ["Basic"]))
     assert axes.get_ylim()[0] < -0.8
     assert axes.collections[0].get_offsets()[:, 1].tolist() == [-0.8, 0.98]
 

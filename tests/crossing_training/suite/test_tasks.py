@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from crossing_agents import LookaheadPolicy, OraclePolicy, RandomPolicy
 from crossing_training.suite import scoring
-from crossing_training.suite.tasks import DESCRIPTIONS, REFERENCES, TASKS, find_tasks
+from crossing_training.suite.tasks import TASKS, find_tasks, reference_policy
 
 from crossing_env import ENV_IDS, SUITE_IDS
 from tests.crossing_env.generation.test_fingerprints import digest, trajectory_fingerprint
-from tests.helpers import DATA
+from tests.helpers import DATA, python
 
 each_task = pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
 
@@ -32,8 +32,9 @@ def test_nothing_has_changed(task):
 
 
 def test_the_lists_agree():
-    assert list(TASKS) == list(DESCRIPTIONS) == list(REFERENCES)
-    assert [f"Crossing/Suite-{name}-v0" for name in TASKS] == list(SUITE_IDS)
+    core = ("Basic", "Planning", "Generalisation", "Memory", "Exploration", "Board")
+    assert [task.name for task in find_tasks(None)] == list(core)
+    assert [f"Crossing/Suite-{name}-v0" for name in core] == list(SUITE_IDS)
     assert not set(SUITE_IDS) & set(ENV_IDS)
 
 
@@ -72,8 +73,8 @@ def test_the_stored_anchors_are_the_exact_ones(name, split):
 
 @each_task
 def test_references_see_only_what_the_task_shows(task):
-    for reference in REFERENCES[task.name]:
-        scoring.check_fair(reference.make(), task)
+    for reference in task.references:
+        scoring.check_fair(reference_policy(reference, task), task)
     with pytest.raises(ValueError, match="asks for"):
         scoring.check_fair(LookaheadPolicy(4), task)
     with pytest.raises(ValueError, match="reads the environment"):
@@ -85,3 +86,22 @@ def test_finding_tasks():
     assert [task.name for task in found] == ["Basic", "Generalisation", "Board"]
     with pytest.raises(ValueError, match="did you mean 'memory'"):
         find_tasks("memry")
+
+
+def test_a_new_version_stands_beside_the_old_and_leaves_the_core_scores_alone():
+    code = """
+from crossing_env.registration import suite
+trial = suite._task("Basic", "A trial", "easy", task_set="trial", version=1, steps=10)
+suite.SUITE_TASKS += (trial,)
+from crossing_training import SuiteReport
+from crossing_training.suite import results, scoring, tasks, training
+scoring.LEVELS["test"] = 20
+run = results.Run("m", trial.name, 0, {}, training.train_and_score(lambda *_: "forward", trial, 0))
+core = [task.name for task in tasks.find_tasks(None)]
+before, after = (SuiteReport(runs, core).to_dict()["learners"] for runs in ([], [run]))
+assert after[:-1] == before and before[0]["interquartile_mean"]
+assert after[-1]["interquartile_mean"]["value"] == run.measured.score
+assert "Basic-v1: A trial" in str(SuiteReport([run], core))
+print([task.env_id for task in tasks.find_tasks(["basic", "basic-v1"])])
+"""
+    assert python(code) == "['Crossing/Suite-Basic-v0', 'Crossing/Suite-Basic-v1']\n"

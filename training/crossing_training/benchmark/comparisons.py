@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from crossing_agents import RandomPolicy
 
-from crossing_training.benchmark import statistics
-from crossing_training.benchmark.metrics import ENOUGH_SEEDS
 from crossing_training.benchmark.results import Result
+from crossing_training.reporting import statistics
+from crossing_training.reporting.estimates import ENOUGH_SEEDS
 from crossing_training.rollouts.rollout import play
 
 

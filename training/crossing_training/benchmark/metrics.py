@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from crossing_training.reporting.estimates import CONFIDENCE
 from crossing_training.rollouts.episodes import OUTCOMES, Episodes
 
-CONFIDENCE = 0.95
-ENOUGH_SEEDS = 10
 _Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
 RATES = ("win_rate", "crash_rate", "timeout_rate", "par_rate")

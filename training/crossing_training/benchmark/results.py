@@ -8,7 +8,8 @@ from crossing_agents.policy import marked
 
 import crossing_env
 from crossing_training._support.environments import portable
-from crossing_training.benchmark.metrics import ENOUGH_SEEDS, metrics_of
+from crossing_training.benchmark.metrics import metrics_of
+from crossing_training.reporting.estimates import ENOUGH_SEEDS
 from crossing_training.rollouts.episodes import Episodes
 from crossing_training.rollouts.task import Task
 
@@ -56,8 +57,12 @@ class Result:
     @property
     def marks(self) -> list[str]:
         """What sets this result apart from plain play on unseen levels."""
-        trained = [f"trained on {self.task.split}"] * self.trained_on_split
-        return ["wrapped"] * self.wrapped + ["no exact regret"] * (not self.exact_regret) + trained
+        marks = {
+            "wrapped": self.wrapped,
+            "no exact regret": not self.exact_regret,
+            f"trained on {self.task.split}": self.trained_on_split,
+        }
+        return [mark for mark, holds in marks.items() if holds]
 
     @property
     def provisional(self) -> bool:
@@ -138,6 +143,7 @@ class Benchmark:
         }
 
     def __str__(self) -> str:
-        from crossing_training.benchmark.reporters.terminal import plain_text
+        from crossing_training.benchmark.reporters.tables import tables_of
+        from crossing_training.reporting.tables import plain_text
 
-        return plain_text(self)
+        return plain_text(tables_of(self, brief=True))

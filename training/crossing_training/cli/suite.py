@@ -11,7 +11,7 @@ LEARNER_HELP = (
     "ppo, a2c, dqn, maskable-ppo, recurrent-ppo, q-learning, file.py:name or module:name. "
     "NAME=LEARNER names one. With none, the results so far are shown."
 )
-TASK_HELP = "Basic, Planning, Generalisation, Memory, Exploration or Board. Repeat for more."
+TASK_HELP = "A set, core or advanced, or one task of it, such as basic. Repeat for more."
 
 
 def suite(
@@ -19,7 +19,7 @@ def suite(
         list[str] | None, typer.Argument(metavar="LEARNER...", help=LEARNER_HELP)
     ] = None,
     task: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help=f"{TASK_HELP} [default: all]")
+        list[str] | None, typer.Option(metavar="NAME", help=f"{TASK_HELP} [default: core]")
     ] = None,
     seeds: Annotated[str, typer.Option(help="Such as 0-9 or 1,5,7.")] = "0-9",
     out: Annotated[
@@ -50,8 +50,9 @@ def suite(
         standard_output_reserved,
         write_reports,
     )
-    from crossing_training.benchmark.reporters.pages import figure_format
-    from crossing_training.suite.report import SuiteReport, print_report
+    from crossing_training.reporting.files import figure_format
+    from crossing_training.reporting.tables import print_tables
+    from crossing_training.suite.report import SuiteReport, terminal_tables
     from crossing_training.suite.running import Plan
 
     named = list(map(_learner, learners or ()))
@@ -75,7 +76,7 @@ def suite(
         SuiteReport.write_html: html,
         SuiteReport.write_figure: plot,
     }
-    write_reports(writers, report, print_report, overwrite)
+    write_reports(writers, report, lambda found: print_tables(terminal_tables(found)), overwrite)
     raise typer.Exit(1 if report.failures else 0)
 
 

@@ -38,7 +38,8 @@ def ending(status: int) -> str:
 class JobProcess:
     """A process that does one job, or forks for each of several if their orders say `prepare`."""
 
-    def __init__(self, threads: int, search_path: Sequence[str] = ()) -> None:
+    def __init__(self, threads: int, search_path: Sequence[str] = (), quiet: bool = True) -> None:
+        """Unless it is `quiet`, what its jobs print goes to this process's standard error."""
         variables = dict.fromkeys(_THREAD_LIMITS, str(threads))
         variables["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"  # The usual check spoils CUDA for forks.
         self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - `close` closes it
@@ -47,7 +48,7 @@ class JobProcess:
             [sys.executable, "-P", "-c", _START, *search_path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=self._log,
+            stderr=self._log if quiet else None,
             env=os.environ | variables,
             process_group=0,
         )

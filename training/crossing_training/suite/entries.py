@@ -16,7 +16,7 @@ import cloudpickle
 from crossing_env._support.extras import require_extra
 from crossing_training.jobs.imports import own_folders
 from crossing_training.learners.protocol import BUILT_IN, Learner, learner_name, load_learner
-from crossing_training.learners.settings import LARGE_BUDGET, settings_for
+from crossing_training.learners.settings import settings_for
 from crossing_training.suite.identity import Description, digest, own_files, source_of
 
 
@@ -80,7 +80,7 @@ def _entry(name: str | None, learner: Any) -> Entry:
     if text is not None and (word := text.strip().lower()) in BUILT_IN:
         if word != "q-learning":  # Loading it here would import torch for nothing.
             require_extra("train", f"the learner {word}")
-        settings = settings_for(word, LARGE_BUDGET)
+        settings = settings_for(word)
         return Entry(word if name is None else name, {"name": word, "files": {}}, settings)
 
     name = learner_name(learner) if name is None else name

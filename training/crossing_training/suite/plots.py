@@ -1,18 +1,18 @@
 """The suite's plots, in the benchmark's style."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from crossing_training._support.plot_style import COLORS, figure_bytes, short_label, styled
-from crossing_training.benchmark.reporters.tables import spread
+from crossing_training.reporting.estimates import spread
+from crossing_training.reporting.plots import COLORS, band, figure_bytes, legend_label, short_label, styled
 from crossing_training.suite.findings import Findings
 from crossing_training.suite.summary import LearnerSummary
 from crossing_training.suite.tasks import TASKS
@@ -26,55 +26,61 @@ _COLUMNS = 3
 def color_of(found: Findings, learner: LearnerSummary) -> str:
     """A learner's colour. The published ones keep theirs, whoever stands beside them."""
     if learner.published:
-        return COLORS[_rank(found, learner)]
+        return COLORS[_rank(found, learner) % len(COLORS)]
     return _OWN_COLORS[found.learners.index(learner) % len(_OWN_COLORS)]
 
 
-def score_range(found: Findings) -> tuple[float, float]:
-    """The ends of a score axis: 0 and 1, and lower if a seed is."""
-    scores = [
-        min(one.score_by_seed) for learner in found.learners for one in learner.tasks.values()
-    ]
-    return min(0, math.floor(4 * min(scores, default=0) + 0.1) / 4), 1
+def lowest_score(found: Findings) -> float:
+    """Where a score axis begins: at 0, or lower if a seed is."""
+    seeds = [min(one.score_by_seed) for task in found.tasks for _, one in found.on(task)]
+    return min(0, math.floor(4 * min(seeds, default=0) + 0.1) / 4)
 
 
-def paper_figure(found: Findings, kind: str) -> bytes:
-    """Scores by task, the overall figures, and then each task's learning curves."""
-    rows, columns = math.ceil(len(found.tasks) / _COLUMNS), min(len(found.tasks), _COLUMNS)
-    heights = [2.3, 1.9, 1.75 * rows + 0.3]
+def paper_figure(sets: Sequence[Findings], kind: str) -> bytes:
+    """For each set: scores by task, the overall ones, and then each task's learning curves."""
+    heights = [sum(_heights(found)) for found in sets]
     with styled():
-        figure = Figure(figsize=(7, sum(heights) + 0.6), layout="constrained")
-        top, middle, bottom = figure.subfigures(3, squeeze=False, height_ratios=heights)[:, 0]
-        axes = top.subplots()
-        task_scores(axes, found)
-        _title(axes, "(a) Score on test levels: mean, 95% interval or seeds' range, and each seed")
-        left, right = middle.subplots(1, 2)
-        overall_scores(left, found)
-        _title(left, "(b) Interquartile mean")
-        profiles(right, found)
-        _title(right, "(c) Performance profile")
-        bottom.suptitle("(d) Score on validation levels", x=0.07, ha="left", fontsize=10)
-        grid = bottom.subplots(rows, columns, sharey=True, squeeze=False).ravel()
-        for index, axes in enumerate(grid):
-            if index >= len(found.tasks):
-                axes.remove()
-                continue
-            curves(axes, found, found.tasks[index])
-            axes.set_title(found.tasks[index], fontsize=9)
-            axes.set_ylabel("" if index % columns else "score")
-            axes.set_xlabel("steps" if index + columns >= len(found.tasks) else "")
-        _legend(figure, found)
+        figure = Figure(figsize=(7, sum(heights)), layout="constrained")
+        panels = figure.subfigures(len(sets), squeeze=False, height_ratios=heights)[:, 0]
+        for panel, found in zip(panels, sets, strict=True):
+            _draw_set(panel, found)
         return figure_bytes(figure, kind)
+
+
+def _heights(found: Findings) -> list[float]:
+    legend = 0.22 * (len(found.learners) // _COLUMNS + 1)
+    return [legend, 2.3, 1.9, 1.75 * math.ceil(len(found.tasks) / _COLUMNS) + 0.3]
+
+
+def _draw_set(panel: SubFigure, found: Findings) -> None:
+    parts = panel.subfigures(4, squeeze=False, height_ratios=_heights(found))
+    legend, top, middle, bottom = parts[:, 0]
+    _legend(legend, found)
+    axes = top.subplots()
+    task_scores(axes, found)
+    _title(axes, "(a) Score: mean, 95% interval or seeds' range, and each seed")
+    left, right = middle.subplots(1, 2)
+    overall_scores(left, found)
+    _title(left, "(b) Interquartile mean")
+    profiles(right, found)
+    _title(right, "(c) Performance profile")
+    bottom.suptitle("(d) Score on validation levels", x=0.07, ha="left", fontsize=10)
+    rows, columns = math.ceil(len(found.tasks) / _COLUMNS), min(len(found.tasks), _COLUMNS)
+    for index, task in enumerate(found.tasks):
+        axes = bottom.add_subplot(rows, columns, index + 1)
+        curves(axes, found, task)
+        axes.set_title(task, fontsize=9)
+        axes.label_outer()
+        axes.tick_params(labelbottom=True)
 
 
 def task_scores(axes: Axes, found: Findings) -> None:
     """Each learner's mean and interval on each task, under a line for each script."""
     for place, task in enumerate(found.tasks):
-        present = [learner for learner in found.learners if task in learner.tasks]
+        present = found.on(task)
         offsets = np.linspace(-0.42, 0.42, len(present) + 2)[1:-1]
-        for learner, offset in zip(present, offsets, strict=True):
-            score, look = learner.tasks[task].score, _point(found, learner)
-            seeds = learner.tasks[task].score_by_seed
+        for (learner, one), offset in zip(present, offsets, strict=True):
+            score, seeds, look = one.score, one.score_by_seed, _point(found, learner)
             beside = [place + offset + 0.0075 * len(found.tasks)] * len(seeds)
             axes.scatter(beside, seeds, 4, look["color"], alpha=0.45, linewidths=0)
             if ends := spread(score):
@@ -106,7 +112,7 @@ def profiles(axes: Axes, found: Findings) -> None:
     """The share of each learner's runs that reach each score."""
     for learner in found.learners:
         if learner.profile:
-            _band(axes, learner.profile["thresholds"], learner.profile, _line(found, learner))
+            band(axes, learner.profile["thresholds"], learner.profile, **_line(found, learner))
     axes.set(xlabel="score", ylabel="runs that reach it", xlim=(0, 1), ylim=(-0.03, 1.03))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
@@ -114,9 +120,10 @@ def profiles(axes: Axes, found: Findings) -> None:
 def curves(axes: Axes, found: Findings, task: str) -> None:
     """Each learner's mean validation score through training."""
     last = TASKS[task].steps
-    for learner, curve in _curves(found, task):
-        _band(axes, curve["steps"], curve, _line(found, learner))
-        last = max(last, curve["steps"][-1])
+    for learner, one in found.on(task):
+        if one.curve:
+            band(axes, one.curve["steps"], one.curve, **_line(found, learner))
+            last = max(last, one.curve["steps"][-1])
     for script in found.references[task]:
         axes.axhline(script["score"], **_SCRIPT)
     axes.set(xlabel="steps", ylabel="validation score", xlim=(0, last), ylim=_padded(found))
@@ -124,29 +131,12 @@ def curves(axes: Axes, found: Findings, task: str) -> None:
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
-def _curves(found: Findings, task: str) -> Iterator[tuple[LearnerSummary, dict[str, Any]]]:
-    for learner in found.learners:
-        if task in learner.tasks and (curve := learner.tasks[task].curve):
-            yield learner, curve
-
-
-def _band(axes: Axes, across: Any, estimate: dict[str, Any], look: dict[str, Any]) -> None:
-    axes.plot(across, estimate["value"], **look)
-    if ends := spread(estimate):
-        axes.fill_between(across, *ends, color=look["color"], alpha=0.12, lw=0)
-
-
-def _legend(figure: Figure, found: Findings) -> None:
+def _legend(panel: SubFigure, found: Findings) -> None:
     marks = [Line2D([], [], **_line(found, one) | _point(found, one)) for one in found.learners]
-    # A leading space, since matplotlib hides a label that begins with an underscore.
-    names = [f" {found.label(learner, short_label)}" for learner in found.learners]
-    figure.legend(
-        [*marks, Line2D([], [], **_SCRIPT)],
-        [*names, " script with the same view"],
-        loc="outside upper center",
-        ncols=_COLUMNS,
-        fontsize=8,
-    )
+    names = [found.label(learner, short_label) for learner in found.learners]
+    labels = map(legend_label, [*names, "script with the same view"])
+    handles = [*marks, Line2D([], [], **_SCRIPT)]
+    panel.legend(handles, list(labels), loc="center", ncols=_COLUMNS, fontsize=8)
 
 
 def _rank(found: Findings, learner: LearnerSummary) -> int:
@@ -166,8 +156,7 @@ def _line(found: Findings, learner: LearnerSummary) -> dict[str, Any]:
 
 
 def _padded(found: Findings) -> tuple[float, float]:
-    low, high = score_range(found)
-    return low - 0.04, high + 0.04
+    return lowest_score(found) - 0.04, 1.04
 
 
 def _title(axes: Axes, text: str) -> None:

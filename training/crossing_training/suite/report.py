@@ -1,16 +1,15 @@
 """What the suite found, and the forms that it can be written in."""
 
-import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
 import crossing_env
 from crossing_env._support.writing import json_text
-from crossing_training._support.console import print_grid
 from crossing_training._support.outputs import PathLike, write_output
-from crossing_training.benchmark.reporters.pages import figure_format
+from crossing_training.reporting.files import figure_format
+from crossing_training.reporting.tables import Table, plain_text
 from crossing_training.suite.results import FORMAT, Run, published, task_settings
 from crossing_training.suite.tasks import TASKS
 
@@ -41,18 +40,19 @@ class SuiteReport:
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON, as docs/suite.md describes it."""
-        found = self._findings
         return {
             "format": FORMAT,
             "version": crossing_env.__version__,
             "tasks": [
-                {"task": name, **task_settings(TASKS[name]), "references": found.references[name]}
-                for name in self._tasks
+                {"task": name, "set": found.task_set, **task_settings(TASKS[name])}
+                | {"references": found.references[name]}
+                for found in self._sets
+                for name in found.tasks
             ],
             "scores": self.scores,
             "failures": self.failures,
             "published": [run.to_row() for run in published()["runs"] if run.task in self._tasks],
-            "learners": [asdict(learner) for learner in found.learners],
+            "learners": [{"set": found.task_set, **asdict(learner)} for found in self._sets for learner in found.learners],
         }
 
     def write_json(self, path: PathLike, *, overwrite: bool = False) -> None:
@@ -63,29 +63,28 @@ class SuiteReport:
         """Write one page that needs no network."""
         from crossing_training.suite.html import page
 
-        write_output(path, page(self._findings), overwrite)
+        write_output(path, page(self._sets), overwrite)
 
     def write_figure(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a figure for a paper, as PNG, PDF or SVG by the file's name."""
         from crossing_training.suite.plots import paper_figure
 
-        write_output(path, paper_figure(self._findings, figure_format(path)), overwrite)
+        write_output(path, paper_figure(self._sets, figure_format(path)), overwrite)
 
     def __str__(self) -> str:
-        text = io.StringIO()
-        print_report(self, text)
-        return text.getvalue().rstrip()
+        return plain_text(terminal_tables(self))
 
     @cached_property
-    def _findings(self) -> "Findings":
+    def _sets(self) -> list["Findings"]:
         from crossing_training.suite.findings import findings
 
         return findings(self._runs, self._tasks)
 
 
-def print_report(report: SuiteReport, file: IO[str] | None = None) -> None:
-    """Print the tables, to standard output unless `file` is given."""
-    from crossing_training.suite.tables import terminal_tables
+def terminal_tables(report: SuiteReport) -> Iterator[Table]:
+    """For each set, a table for each task and then the overall one."""
+    from crossing_training.suite import tables
 
-    for table in terminal_tables(report._findings):
-        print_grid(table.title, table.headings, table.rows, table.notes, file=file)
+    for found in report._sets:
+        yield from (tables.task_table(found, task) for task in found.tasks)
+        yield tables.overall_table(found)

@@ -40,7 +40,7 @@ def run_suite(
         learners: One learner, a list, or a mapping from names to learners. A learner is a built-in
             name, `file.py:name`, `module:name` or a callable.
         out: The folder that keeps the runs.
-        tasks: The tasks' names or ids. None is all of them.
+        tasks: The names or ids of tasks, or the names of sets. None is the set `core`.
         seeds: The training seeds.
         workers: Runs at once on this machine. None is one for each core that it may use.
         scheduler: The address of a Dask cluster to run on.

@@ -27,8 +27,8 @@ class Score(NamedTuple):
 
 
 def held_out(task: SuiteTask, split: str) -> Task:
-    """The levels of a split that the task is scored on, whatever its range of training levels."""
-    return Task(task.env_id, {"num_levels": None}, episodes=LEVELS[split], split=split)
+    """The levels of a split that the task is scored on."""
+    return Task(task.env_id, episodes=LEVELS[split], split=split)
 
 
 def exact_anchors(task: SuiteTask, split: str) -> dict[str, float]:
@@ -45,7 +45,8 @@ def exact_anchors(task: SuiteTask, split: str) -> dict[str, float]:
 @cache
 def anchors(task: SuiteTask, split: str) -> dict[str, float]:
     """`exact_anchors` as stored, since working them out takes longer than a short run does."""
-    return dict(json.loads(ANCHORS_FILE.read_bytes())["anchors"][task.env_id][split])
+    stored = json.loads(ANCHORS_FILE.read_bytes())["anchors"].get(task.env_id)
+    return dict(stored[split]) if stored else exact_anchors(task, split)
 
 
 def score(policy: Policy, task: SuiteTask, split: str) -> Score:

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from crossing_training.benchmark import statistics
-from crossing_training.benchmark.metrics import ENOUGH_SEEDS
-from crossing_training.benchmark.statistics import Estimate
+from crossing_training.reporting import statistics
+from crossing_training.reporting.estimates import ENOUGH_SEEDS, Estimate
 from crossing_training.suite.results import Run
 from crossing_training.suite.training import Measurements
 

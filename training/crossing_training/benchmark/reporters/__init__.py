@@ -5,10 +5,13 @@ Each writer here takes the benchmark and a path, where `-` is standard output. T
 an existing file only with `overwrite=True`.
 """
 
-from crossing_training.benchmark.reporters.data import write_csv, write_json
-from crossing_training.benchmark.reporters.markdown import write_markdown
 from crossing_training.benchmark.reporters.pages import write_curves, write_figure, write_html
-from crossing_training.benchmark.reporters.terminal import print_table
+from crossing_training.benchmark.reporters.text import (
+    print_table,
+    write_csv,
+    write_json,
+    write_markdown,
+)
 
 __all__ = [
     "print_table",

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from crossing_env.views.figures import png_bytes
-from crossing_training._support.html_pages import data_url, embedded_plot, render_page
+from crossing_training.reporting.pages import data_url, embedded_plot, render_page
 from crossing_training._support.outputs import printable
 from crossing_training.benchmark.reporters import plots
 from crossing_training.benchmark.reporters.tables import (
@@ -16,8 +16,8 @@ from crossing_training.benchmark.reporters.tables import (
     win_estimate,
 )
 from crossing_training.benchmark.results import Benchmark, Result
-from crossing_training.rollouts.episode_batch import WORST_KEPT
-from crossing_training.rollouts.episodes import Failure
+from crossing_training.reporting.plots import COLORS
+from crossing_training.rollouts.episodes import Failure, failures_to_show
 from crossing_training.rollouts.films import Film, gif_of
 from crossing_training.rollouts.replays import replay_actions
 
@@ -51,24 +51,16 @@ def _section(benchmark: Benchmark, results: Sequence[Result]) -> dict[str, Any]:
             charts.append((f"The critic of {printable(result.policy)}", draw))
     return {
         "tables": environment_tables(benchmark, results),
-        "intervals": [
-            (printable(marked_name(one)), one.baseline, win_estimate(one)) for one in played
+        "tracks": [
+            (printable(marked_name(one)), COLORS[6 if one.baseline else 0], win_estimate(one))
+            for one in played
         ],
         "charts": [(title, embedded_plot(draw)) for title, draw in charts],
         "failures": [
-            (printable(marked_name(result)), [_failure(result, one) for one in _worst(result)])
+            (printable(marked_name(result)), [_failure(result, one) for one in failures_to_show(result.runs)])
             for result in played
         ],
     }
-
-
-def _worst(result: Result) -> list[Failure]:
-    """The worst over all seeds, each level once."""
-    failures = [(run.regret[one.episode], one) for run in result.runs for one in run.worst]
-    by_level: dict[int, Failure] = {}
-    for _, failure in sorted(failures, key=lambda entry: (-entry[0], entry[1].episode)):
-        by_level.setdefault(failure.level, failure)
-    return list(by_level.values())[:WORST_KEPT]
 
 
 def _failure(result: Result, failure: Failure) -> dict[str, Any]:

@@ -1,26 +1,13 @@
 """The reporters that draw. They need the `report` extra, which is loaded only when they run."""
 
-import os
-from pathlib import Path
-
 from crossing_env._support.extras import require_extra
-from crossing_training._support.outputs import STANDARD_OUTPUT, PathLike, write_output
+from crossing_training._support.outputs import PathLike, write_output
 from crossing_training.benchmark.results import Benchmark
-
-FIGURE_FORMATS = ("png", "pdf", "svg")
-
-
-def figure_format(path: PathLike) -> str:
-    """The format that a figure's file name asks for. Standard output gets SVG."""
-    require_extra("report", "a figure")
-    kind = "svg" if os.fspath(path) == STANDARD_OUTPUT else Path(path).suffix.lower().lstrip(".")
-    if kind not in FIGURE_FORMATS:
-        raise ValueError(f"a figure's name must end in .png, .pdf or .svg, not {os.fspath(path)}")
-    return kind
+from crossing_training.reporting.files import figure_format
 
 
 def write_figure(benchmark: Benchmark, path: PathLike, *, overwrite: bool = False) -> None:
-    """Write a figure for a paper, as PNG, PDF or SVG by the file's name."""
+    """Draw the `benchmark` in `path`: a .png, .pdf or .svg. `overwrite` may replace a file."""
     kind = figure_format(path)
     from crossing_training.benchmark.reporters.plots import paper_figure
 
@@ -28,7 +15,7 @@ def write_figure(benchmark: Benchmark, path: PathLike, *, overwrite: bool = Fals
 
 
 def write_curves(benchmark: Benchmark, path: PathLike, *, overwrite: bool = False) -> None:
-    """Write the run folders' learning curves for a paper, as PNG, PDF or SVG by the file's name."""
+    """Draw the `benchmark`'s learning curves, with `path` and `overwrite` as in `write_figure`."""
     kind = figure_format(path)
     if not any(result.curves for result in benchmark.results):
         raise ValueError("there are no learning curves to draw: no policy is a run folder")
@@ -38,7 +25,7 @@ def write_curves(benchmark: Benchmark, path: PathLike, *, overwrite: bool = Fals
 
 
 def write_html(benchmark: Benchmark, path: PathLike, *, overwrite: bool = False) -> None:
-    """Write one page that needs no network: tables, plots, and replays of the worst failures."""
+    """Write the `benchmark` to `path` as a page with replays. `overwrite` may replace a file."""
     require_extra("report", "the HTML report")
     from crossing_training.benchmark.reporters.html import page
 

@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from crossing_training._support.plot_style import COLORS, figure_bytes, short_label, styled
+from crossing_training.reporting.plots import COLORS, band, figure_bytes, legend_label, short_label, styled
+from crossing_training.reporting.estimates import spread
 from crossing_training.benchmark.reporters.tables import (
     marked_name,
-    spread,
     task_title,
-    win_estimate,
+    win_estimate
 )
 from crossing_training.benchmark.results import Benchmark, Result
 
@@ -49,19 +49,19 @@ def curves_figure(benchmark: Benchmark, kind: str) -> bytes:
         figure = Figure(figsize=(3.5 * across, 2.7 * down), layout="constrained")
         for place, results in enumerate(groups, start=1):
             axes = figure.add_subplot(down, across, place, title=short_label(results[0].env))
-            lines = [_band(axes, one, f"C{list(colors).index(one.policy)}") for one in results]
+            lines = [_mean_curve(axes, one, f"C{list(colors).index(one.policy)}") for one in results]
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
             names = list(map(marked_name, results))
             _finish(axes, "training steps", "validation win rate", lines, names)
         return figure_bytes(figure, kind)
 
 
-def _band(axes: Axes, result: Result, color: str) -> Any:
+def _mean_curve(axes: Axes, result: Result, color: str) -> Any:
     # Seeds validate at different steps after a resume, so all are read at the shortest one's.
     steps = np.array([step for step, _ in min(result.curves, key=lambda curve: curve[-1][0])])
     rates = np.array([np.interp(steps, *np.transpose(curve)) for curve in result.curves])
-    axes.fill_between(steps, rates.min(axis=0), rates.max(axis=0), color=color, alpha=0.2, lw=0)
-    return axes.plot(steps, rates.mean(axis=0), ".-" if len(steps) < 3 else "-", color=color)[0]
+    curve = {"value": rates.mean(axis=0), "interval": None, "range": [rates.min(0), rates.max(0)]}
+    return band(axes, steps, curve, color=color, marker="." if len(steps) < 3 else "")
 
 
 def learning_curves(axes: Axes, curves: Curves) -> None:
@@ -96,12 +96,7 @@ def critic_values(axes: Axes, points: Sequence[Sequence[float]]) -> None:
 
 def profiles(axes: Axes, methods: Sequence[Mapping[str, Any]]) -> None:
     """The share of runs that reach each share of regret saved."""
-    lines = []
-    for index, method in enumerate(methods):
-        profile = method["profile"]
-        lines += axes.plot(profile["thresholds"], profile["value"], color=f"C{index}")
-        if band := spread(profile):
-            axes.fill_between(profile["thresholds"], *band, color=f"C{index}", alpha=0.2)
+    lines = [band(axes, one["profile"]["thresholds"], one["profile"]) for one in methods]
     names = [method["policy"] for method in methods]
     _finish(axes, "regret saved, from random (0) to optimal (1)", "share of runs", lines, names)
 
@@ -131,5 +126,4 @@ def _outcomes(wins: Axes, regrets: Axes, results: Sequence[Result]) -> None:
 def _finish(axes: Axes, across: str, up: str, lines: list[Any], names: list[str]) -> None:
     axes.set(xlabel=across, ylabel=up, ylim=(-0.03, 1.03))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    # A leading space, since matplotlib hides a label that begins with an underscore.
-    axes.legend(lines, [f" {short_label(name)}" for name in names], fontsize=8)
+    axes.legend(lines, [legend_label(short_label(name)) for name in names], fontsize=8)

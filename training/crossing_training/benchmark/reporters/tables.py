@@ -1,30 +1,13 @@
 """A benchmark as tables of plain text, which the terminal, Markdown and HTML each lay out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from crossing_agents.policy import marked
 
-from crossing_training._support.outputs import printable
 from crossing_training.benchmark.results import Benchmark, Result
-
-NOTHING = "-"
-SPREADS = "[a, b] is a 95% interval, and (a to b) is the range of the seeds."
-
-
-@dataclass
-class Table:
-    """Headings and rows. The first column names the row."""
-
-    title: str
-    headings: Sequence[str]
-    rows: list[list[str]]
-    notes: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.title, self.notes = printable(self.title), list(map(printable, self.notes))
-        self.rows = [list(map(printable, row)) for row in self.rows]
+from crossing_training.reporting.estimates import NOTHING, SPREADS, Estimate, number, shown
+from crossing_training.reporting.tables import Table
 
 
 def tables_of(benchmark: Benchmark, *, brief: bool = False) -> list[Table]:
@@ -82,10 +65,12 @@ def seed_tables(benchmark: Benchmark) -> list[Table]:
 def task_title(result: Result) -> str:
     """The environment, and which of its levels were played."""
     task = result.task
-    levels = f"{task.level_count:,} {task.split or 'fixed'} level{'s' * (task.level_count != 1)}"
-    first = task.settings.playlist.start_level
-    parts = [levels + f" from {first}" * (first > 0)]
-    parts += [f"{task.episodes:,} episodes"] * (task.episodes != task.level_count)
+    noun = "level" if task.level_count == 1 else "levels"
+    parts = [f"{task.level_count:,} {task.split or 'fixed'} {noun}"]
+    if first := task.settings.playlist.start_level:
+        parts[0] += f" from {first}"
+    if task.episodes != task.level_count:
+        parts.append(f"{task.episodes:,} episodes")
     parts += [
         f"{name} {task.given[name]}"
         for name in task.settings.dynamics.as_keywords()
@@ -97,11 +82,13 @@ def task_title(result: Result) -> str:
 
 def marked_name(result: Result) -> str:
     """The policy's name, with what a reader must know beside it."""
-    seeds = [f"{len(result.runs)} seeds", *["provisional"] * result.provisional]
-    return marked(result.policy, result.privileged, *result.marks, *seeds * (len(result.runs) > 1))
+    marks = result.marks
+    if len(result.runs) > 1:
+        marks += [f"{len(result.runs)} seeds", *(["provisional"] if result.provisional else [])]
+    return marked(result.policy, result.privileged, *marks)
 
 
-def win_estimate(result: Result) -> dict[str, Any]:
+def win_estimate(result: Result) -> Estimate:
     """A policy's win rate with its interval, or a method's with the range of its seeds."""
     value, seeds = result.figures["win_rate"], result.figures["win_rate_by_seed"]
     if len(seeds) > 1:  # The interval is over levels, and says nothing of another seed.
@@ -123,7 +110,7 @@ def _outcomes(results: Sequence[Result]) -> Table:
             continue
         win = shown(win_estimate(result), "{:.1%}")
         rates = [f"{figures[name]:.1%}" for name in ("crash_rate", "timeout_rate", "par_rate")]
-        rows.append([marked_name(result), win, *rates, _number(figures["mean_regret"], "{:.3f}")])
+        rows.append([marked_name(result), win, *rates, number(figures["mean_regret"], "{:.3f}")])
     if lone := [one.policy for one in results if one.provisional and len(one.runs) == 1]:
         notes.append(
             f"One training seed, so provisional as a claim about a method: {', '.join(lone)}"
@@ -150,7 +137,7 @@ def _play(results: Sequence[Result]) -> Table:
         [
             result.label,
             _sees(result),
-            *(_number(result.figures[name], form) for name, form in columns.values()),
+            *(number(result.figures[name], form) for name, form in columns.values()),
             f"{result.figures['seconds_per_decision'] * 1e6:.1f}",
         ]
         for result in results
@@ -185,13 +172,13 @@ def _diagnostics(results: Sequence[Result]) -> Table:
         if result.diagnostics:
             gap, critic = (result.diagnostics[name] or {} for name in ("generalisation", "critic"))
             cells = [
-                _number(gap.get("training_win_rate"), "{:.1%}"),
-                _number(gap.get("gap"), "{:+.1%}"),
-                _number(critic.get("mean_error"), "{:+.3f}"),
-                _number(critic.get("mean_absolute_error"), "{:.3f}"),
-                _number(critic.get("correlation"), "{:.2f}"),
-                _number(critic.get("q_overestimation"), "{:+.3f}"),
-                _number(critic.get("gamma"), "{:g}"),
+                number(gap.get("training_win_rate"), "{:.1%}"),
+                number(gap.get("gap"), "{:+.1%}"),
+                number(critic.get("mean_error"), "{:+.3f}"),
+                number(critic.get("mean_absolute_error"), "{:.3f}"),
+                number(critic.get("correlation"), "{:.2f}"),
+                number(critic.get("q_overestimation"), "{:+.3f}"),
+                number(critic.get("gamma"), "{:g}"),
             ]
             rows.append([result.policy, *cells])
     headings = ("policy", "training wins", "gap", "critic bias", "critic error", "correlation")
@@ -208,25 +195,3 @@ def _pairs(pairs: Sequence[Mapping[str, Any]], labels: Mapping[str, str]) -> Tab
         for pair in pairs
     ]
     return Table("Paired differences", ("policies", "win points [95%]", "regret [95%]"), rows)
-
-
-def _number(value: float | None, form: str) -> str:
-    return NOTHING if value is None else form.format(value)
-
-
-def spread(estimate: Mapping[str, Any]) -> Any:
-    """The two ends of an estimate's interval or range, or None."""
-    return estimate["interval"] or estimate.get("range")
-
-
-def shown(estimate: Mapping[str, Any] | None, form: str = "{:z.2f}", scale: float = 1) -> str:
-    """An estimate as text: `0.5 [0.4, 0.6]` for an interval, `0.5 (0.1 to 0.7)` for a range."""
-    if estimate is None:
-        return NOTHING
-    value, *ends = (
-        form.format(one * scale) for one in (estimate["value"], *(spread(estimate) or ()))
-    )
-    if not ends:
-        return value
-    low, high = (end.removesuffix("%") for end in ends)
-    return f"{value} [{low}, {high}]" if estimate["interval"] else f"{value} ({low} to {high})"

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from crossing_training._support.outputs import printable
+from crossing_training.reporting.estimates import Estimate, spread
 
 COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#999933")
 _STYLE: Any = {
@@ -43,6 +44,19 @@ def small_plot(draw: Callable[[Axes], None], kind: str = "svg") -> bytes:
         figure = Figure(figsize=(4.2, 3.1), layout="constrained")
         draw(figure.subplots())
         return figure_bytes(figure, kind)
+
+
+def band(axes: Axes, across: Any, estimate: Estimate, **look: Any) -> Any:
+    """Draw a line of estimates over a band for their spread, and return the line."""
+    (line,) = axes.plot(across, estimate["value"], **look)
+    if ends := spread(estimate):
+        axes.fill_between(across, *ends, color=line.get_color(), alpha=0.15, linewidth=0)
+    return line
+
+
+def legend_label(name: str) -> str:
+    """With a leading space, since matplotlib hides a label that begins with an underscore."""
+    return f" {name}"
 
 
 def short_label(name: str, longest: int = 40) -> str:

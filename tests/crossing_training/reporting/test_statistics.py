@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from crossing_training.benchmark import statistics
+from crossing_training.reporting import statistics
 from crossing_training.benchmark.metrics import wilson_interval
 from scipy import stats
 

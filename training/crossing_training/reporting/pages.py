@@ -9,13 +9,15 @@ import jinja2
 from matplotlib.axes import Axes
 
 import crossing_env
-from crossing_training._support.plot_style import small_plot
+from crossing_training.reporting.estimates import spread
+from crossing_training.reporting.plots import small_plot
 
 
 def render_page(template: Path, **values: Any) -> str:
     """Fill in a template that extends page.html.jinja. Every value is escaped."""
     loader = jinja2.FileSystemLoader([template.parent, Path(__file__).parent])
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    templates.globals["spread"] = spread
     return templates.get_template(template.name).render(version=crossing_env.__version__, **values)
 
 

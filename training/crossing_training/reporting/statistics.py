@@ -14,10 +14,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-from crossing_training.benchmark.metrics import CONFIDENCE, ENOUGH_SEEDS
+from crossing_training.reporting.estimates import CONFIDENCE, ENOUGH_SEEDS, Estimate
 
 Scores = Sequence[NDArray[np.float64]]
-Estimate = dict[str, Any]
 
 PROFILE_THRESHOLDS = np.linspace(0, 1, 101)
 LEARNED_NOTHING = 0.1
