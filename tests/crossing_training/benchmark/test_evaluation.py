@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from crossing_agents import LookaheadPolicy, Policy, load_policy, observes, planner
 from crossing_training import evaluate, make_vec_env, train
+from crossing_training.rollouts.episodes import CRASH, TIMEOUT, failures_to_show
 from crossing_training.rollouts.task import Task
 from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
 from stable_baselines3 import PPO
@@ -316,9 +317,8 @@ def test_diagnostics(trained_run):
 def test_the_worst_failures_replay():
     result = evaluate("random", "easy", episodes=300, env_options={"slip": 0.3}).results[0]
     run, env = result.runs[0], gymnasium.make(env_id("easy"), split="test", slip=0.3)
-    assert [run.regret[failure.episode] for failure in run.worst] == sorted(run.regret[~run.won])[
-        :-4:-1
-    ]
+    regrets = [run.regret[failure.episode] for failure in run.worst]
+    assert regrets[:3] == sorted(run.regret[~run.won])[:-4:-1]
     for _, level, seed, actions in map(dataclasses.astuple, run.worst):
         env.reset(seed=seed, options={"level": level})
         assert [any(env.step(action)[2:4]) for action in actions] == [False] * (
@@ -391,3 +391,12 @@ def test_an_ids_few_training_levels_do_not_limit_the_held_out_ones(split, option
     how = {"split": split, "episodes": 50, "env_options": options}
     (result,) = evaluate("forward", "Crossing/Suite-Generalisation-v0", **how).results
     assert len(set(result.runs[0].level)) == result.to_dict()["levels"] == count
+
+
+def test_the_failures_shown_hold_each_kind():
+    (run,) = evaluate("lookahead-1", "medium").results[0].runs
+    assert [run.outcome[failure.episode] for failure in run.worst[:3]] == [TIMEOUT] * 3
+    shown = failures_to_show([run, run])
+    assert [run.outcome[failure.episode] for failure in shown] == [TIMEOUT, CRASH, TIMEOUT]
+    assert run.regret[shown[1].episode] == run.regret[run.outcome == CRASH].max()
+    assert len({failure.level for failure in shown}) == 3

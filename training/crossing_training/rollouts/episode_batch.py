@@ -14,10 +14,16 @@ from numpy.typing import NDArray
 from crossing_env import CrossingEnv, CrossingVectorEnv
 from crossing_env.exact.moves import shortest
 from crossing_env.rewards import Rewards
-from crossing_training.rollouts.episodes import CRASH, TIMEOUT, WIN, Failure, blank_episodes
+from crossing_training.rollouts.episodes import (
+    CRASH,
+    TIMEOUT,
+    WIN,
+    WORST_KEPT,
+    Failure,
+    blank_episodes,
+)
 from crossing_training.rollouts.task import Integers, Task
 
-WORST_KEPT = 3
 _LONGEST_REPLAY = 1024
 
 
@@ -58,6 +64,7 @@ class EpisodeBatch:
         self._tallies = np.zeros((4, self.slots), np.int64)
         self._returns = np.zeros(self.slots)
         self._actions = np.zeros((self.slots, min(task.longest_episode, _LONGEST_REPLAY)), np.int8)
+        self._worst: dict[int, list[Failure]] = {CRASH: [], TIMEOUT: []}
         self._deal(self.live)
 
     @property
@@ -168,17 +175,24 @@ class EpisodeBatch:
         if self._wrapper is not None:  # It may have changed moves, steps or rewards.
             episodes.regret[places], episodes.returns[places] = np.nan, self._returns[slots]
             return
-        self._keep_worst(slots[~won & (pars > 0) & (steps <= _LONGEST_REPLAY)])
+        replayable = (pars > 0) & (steps <= _LONGEST_REPLAY)
+        for kind, worst in self._worst.items():
+            self._keep_worst(worst, slots[replayable & (outcomes == kind)])
+        episodes.worst = sorted([*self._worst[CRASH], *self._worst[TIMEOUT]], key=self._rank)
 
-    def _keep_worst(self, slots: Integers) -> None:
-        worst, regret = self.episodes.worst, self.episodes.regret
+    def _keep_worst(self, worst: list[Failure], slots: Integers) -> None:
+        regret = self.episodes.regret
         if len(worst) == WORST_KEPT:
             slots = slots[regret[self.episode_of_slot[slots]] >= regret[worst[-1].episode]]
+        if not len(slots):
+            return
         places = self.episode_of_slot[slots]
         for index in np.lexsort((places, -regret[places]))[:WORST_KEPT]:
             slot, place = slots[index], places[index : index + 1]
             actions = tuple(self._actions[slot, : self._tallies[0, slot]].tolist())
             level, seed = int(self.task.numbers(place)[0]), int(self.task.seeds(place)[0])
             worst.append(Failure(int(place[0]), level, seed, actions))
-        worst.sort(key=lambda failure: (-regret[failure.episode], failure.episode))
-        del worst[WORST_KEPT:]
+        worst[:] = sorted(worst, key=self._rank)[:WORST_KEPT]
+
+    def _rank(self, failure: Failure) -> tuple[float, int]:
+        return -self.episodes.regret[failure.episode], failure.episode

@@ -1,5 +1,6 @@
 """The finished episodes of one policy, as arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 WIN, CRASH, TIMEOUT = range(3)
 OUTCOMES = ("win", "crash", "timeout")
+WORST_KEPT = 3
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Episodes:
     """The best expected return less the one obtained, both under default rewards."""
     seconds_per_decision: float = 0.0
     worst: list[Failure] = field(default_factory=list)
-    """The lost episodes with the most regret, worst first."""
+    """The three crashes and the three time-outs with the most regret, all worst first."""
 
     def __len__(self) -> int:
         return len(self.level)
@@ -59,3 +61,17 @@ def blank_episodes(count: int, longest: int) -> Episodes:
     kinds = (np.int64, np.int32, np.int8, *[counter] * 4, np.float64, np.float64)
     arrays: list[Any] = [np.zeros(count, kind) for kind in kinds]
     return Episodes(*arrays)
+
+
+def failures_to_show(runs: Sequence[Episodes]) -> list[Failure]:
+    """Three of the worst failures over all seeds: each level once, and each kind that occurred."""
+    ranked = [(run, one) for run in runs for one in run.worst]
+    ranked.sort(key=lambda pair: (-pair[0].regret[pair[1].episode], pair[1].episode))
+    of_each_kind: dict[int, Failure] = {}
+    for run, failure in ranked:
+        of_each_kind.setdefault(int(run.outcome[failure.episode]), failure)
+    shown = list(of_each_kind.values())
+    for _, failure in ranked:
+        if all(failure.level != one.level for one in shown):
+            shown.append(failure)
+    return shown[:WORST_KEPT]

@@ -41,18 +41,18 @@ class Replay:
 
     @property
     def story(self) -> str:
-        """How it went, in a few words."""
+        """How it went, in a few words. Its turns are those that the pictures show."""
         par = f"par {self.par}" if self.par >= 0 else "no crossing exists"
-        words = (
-            f"{self.ending} after {len(self.actions)} step{'s' * (len(self.actions) != 1)}, {par}"
-        )
+        steps = len(self.actions)
+        words = f"{self.ending} after {steps} {'step' if steps == 1 else 'steps'}"
+        if (turn := self.results[-1].turn) != steps:  # A rejected move takes a step, but no turn.
+            words += f" ({steps - turn} rejected, so at turn {turn})"
         if self.deciding_move is None:
-            return words
-        made, better = (
-            Action(one).direction for one in (self.actions[self.deciding_move], self.better_action)
-        )
+            return f"{words}, {par}"
+        made, better = Action(self.actions[self.deciding_move]), Action(self.better_action)
         return (
-            f"{words}; step {self.deciding_move + 1} threw it away: {made}, where {better} was best"
+            f"{words}, {par}; the deciding move was at turn {self.results[self.deciding_move].turn}"
+            f": {made.direction}, where {better.direction} was best"
         )
 
 
