@@ -1,10 +1,13 @@
 import pytest
 from crossing_training.play.rounds import Round
 from crossing_training.play.sheets import round_picture, sheet_lines
+from crossing_training.rollouts.replays import replay_actions
+from crossing_training.rollouts.task import Task
 from PIL import Image
 
 from crossing_env import CrossingEnv
 from crossing_env.views import THEMES
+from crossing_env.views.scene import Scene
 from crossing_env.views.text import TextStyle
 from tests.helpers import HOPELESS, LEVELS, example
 
@@ -51,10 +54,28 @@ def test_hint_undo_and_restart():
     assert played("u", "r", "return", "?").boxes == played().boxes
 
 
+def test_no_hint_is_given_for_a_crossing_that_would_be_too_late():
+    assert played(*["s"] * 20, "h").message == "Hint: go left"
+    late = played(*["s"] * 21, "h")
+    assert (late.hint, late.message) == (None, "No crossing is left in time: undo or restart")
+
+
+def test_a_caption_counts_turns_as_its_picture_does():
+    replay = replay_actions(Task(LEVELS / "first_road.txt"), 0, 0, [1, 1, 1, 0])
+    assert replay.story == (
+        "crash after 4 steps (3 rejected, so at turn 1), par 4; "
+        "the deciding move was at turn 0: up, where left was best"
+    )
+    assert Scene(replay.level, replay.results[replay.deciding_move]).score == "turn 0"
+
+
 def test_a_round_ends_after_its_last_level_and_starts_again():
     game = played(*[*PAR, "n"] * 9, *PAR)
     assert (game.is_over, game.totals[-1]) == (True, 100)
-    game.press("return")
+    for key in ("return", "space", "r", "u"):
+        game.press(key)
+    assert game.totals[-1] == 100
+    game.press("g")
     assert (len(game.boxes), game.totals) == (1, [])
 
 
@@ -77,10 +98,7 @@ def test_watching_into_a_gif_side_by_side(crossing):
     status, output, _ = crossing(*words, "--overlay", "path", "--overlay", "values", "--cell", 30)
     assert status == 0
     assert "oracle (privileged): won after 4 steps, par 4" in output
-    assert (
-        "forward: crash after 1 step, par 4; step 1 threw it away: up, where left was best"
-        in output
-    )
+    assert "forward: crash after 1 step, par 4; the deciding move was at turn 0: up," in output
     animation = Image.open("a.gif")
     assert (animation.size, animation.n_frames) == ((2 * 150 + 10, 180), 1 + 4 * 4)
     assert crossing(*words)[0] == 2

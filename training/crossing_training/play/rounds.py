@@ -81,15 +81,17 @@ class Round:
         if key in _MOVES and not self.box.ending:
             self._move(_MOVES[key])
             return True
+        can_go_back = self._history and self.box.ending != "won"  # A win is final.
         if key == "h" and not self.box.ending:
             self._give_hint()
-        elif key in ("u", "z", "backspace") and self._history:
+        elif key in ("u", "z", "backspace") and can_go_back:
             self._go_back(len(self._history) - 1)
-        elif key == "r" and self._history:
+        elif key == "r" and can_go_back:
             self._go_back(0)
-        elif key in _NEXT_KEYS and self.box.ending:
-            if self.is_over:
-                self.boxes.clear()
+        elif key in _NEXT_KEYS and self.box.ending and not self.is_over:
+            self._begin(None)
+        elif key == "g" and self.is_over:  # Not Enter, or one press too many would wipe the sheet.
+            self.boxes.clear()
             self._begin(None)
         return False
 
@@ -113,17 +115,20 @@ class Round:
                 self.box.ending
             ]
             onward = (
-                f"{self.summary}. Enter plays again" if self.is_over else "Enter for the next level"
+                f"{self.summary}. G for a new round" if self.is_over else "Enter for the next level"
             )
             self.message = f"{news} {onward}"
         elif info["rejected"]:
             self.message = "That is the edge, and it cost a step"
 
     def _give_hint(self) -> None:
-        best, self.box.helped = self.env.optimal_actions(), True
-        self.hint = Action(int(best.argmax())) if best.any() else None
-        self.message = "No crossing is left: undo or restart"
-        if self.hint is not None:
+        steps, self.box.helped = self.env.steps_to_goal(), True
+        if not (steps > 0).any():
+            self.message = "No crossing is left: undo or restart"
+        elif steps[steps > 0].min() > self.env.max_steps - self.box.steps:
+            self.message = "No crossing is left in time: undo or restart"
+        else:
+            self.hint = Action(int(self.env.optimal_actions().argmax()))
             self.message = f"Hint: go {self.hint.direction}"
 
     def _go_back(self, moves: int) -> None:

@@ -113,7 +113,7 @@ def _tell(replays: Sequence[Replay], file: Any) -> None:
 
 
 def _in_window(animation: Animation, window: Window) -> bool:
-    """Play an animation, at the size that fits the window now. Returns False if the viewer quits."""
+    """Play it at the size that fits the window now. Returns False if the viewer quits."""
     picture = animation.still(0)
     scale = min(window.size[0] / picture.width, window.size[1] / picture.height)
     animation = replace(
