@@ -39,11 +39,9 @@ def label(result):
 
 
 def seeds(result):
-    return (
-        f"{result['seeds']}{', provisional' * result['provisional']}"
-        if "training" in result
-        else ""
-    )
+    if "training" not in result:
+        return ""
+    return f"{result['seeds']}, provisional" if result["provisional"] else str(result["seeds"])
 
 
 def view(result):

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import median
 
-from crossing_training.benchmark.reporters.markdown import markdown_table
+from crossing_training.reporting.tables import markdown_table
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "results" / "probes.json"

@@ -66,7 +66,7 @@ def anchors():
 
 def with_rate(learner, rate):
     if learner != EXAMPLE:
-        return partial(learn_sb3, learner, overrides={"learning_rate": rate})
+        return partial(learn_sb3, learner, learning_rate=rate)
     learn = imported(str(ROOT / EXAMPLE))  # A fresh copy of the file, so it is safe to change.
     learn.__globals__["Settings"] = partial(learn.__globals__["Settings"], learning_rate=rate)
     return learn

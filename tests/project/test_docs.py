@@ -9,7 +9,7 @@ import nbformat
 import pytest
 import typer
 from crossing_training.cli import app
-from crossing_training.runs.training import run_settings
+from crossing_training.trainer.training import run_settings
 from nbclient import NotebookClient
 
 from tests.helpers import ROOT

@@ -19,12 +19,13 @@ LAYERS = {
         "outcomes labels jax_env checks",
     ],
     "crossing_agents": [
+        "algorithms",
         *("policy cone blueprints beliefs", "inference scripted lookahead blind tabular networks"),
         *("network_policy", "adapters saved", "names"),
     ],
     "crossing_training": [
         *("_support", "reporting diagnosis", "jobs sb3 recipes", "vec_env rollouts curriculum"),
-        *("folders learners", "benchmark play datasets checks", "runs"),
+        *("folders learners", "benchmark play datasets checks", "trainer"),
         *("auditing probes suite speed", "cli", "__main__"),
     ],
 }

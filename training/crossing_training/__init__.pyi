@@ -12,9 +12,9 @@ from .probes.probing import probe as probe
 from .probes.results import ProbeReport as ProbeReport
 from .probes.results import ProbeResult as ProbeResult
 from .rollouts.episodes import Episodes as Episodes
-from .runs.sweeps import sweep as sweep
-from .runs.training import resume as resume
-from .runs.training import train as train
 from .sb3.factory import make_vec_env as make_vec_env
 from .suite.report import SuiteReport as SuiteReport
 from .suite.running import run_suite as run_suite
+from .trainer.sweeps import sweep as sweep
+from .trainer.training import resume as resume
+from .trainer.training import train as train

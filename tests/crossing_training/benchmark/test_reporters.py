@@ -111,7 +111,7 @@ def test_the_page_is_self_contained_and_names_stay_text(report):
     assert not {tag for tag, _ in page.tags} & {"script", "link", "a", "iframe"}
     sources = [attributes["src"].partition(";")[0] for tag, attributes in page.tags if tag == "img"]
     assert set(sources) == {"data:image/gif", "data:image/png", "data:image/svg+xml"}
-    assert any(re.search("time-out .* threw it away: .* was best", text) for text in page.texts)
+    assert any(re.search("time-out .* deciding move .*: .* was best", text) for text in page.texts)
     assert "Learning curves" in page.texts
 
 

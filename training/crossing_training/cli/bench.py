@@ -70,7 +70,7 @@ def bench(
     )
     from crossing_training.benchmark import reporters
     from crossing_training.benchmark.evaluation import evaluate
-    from crossing_training.benchmark.reporters.pages import figure_format
+    from crossing_training.reporting.files import figure_format
 
     writers = {
         reporters.write_json: json,

@@ -26,7 +26,7 @@ _RESAMPLES = 2000
 
 def learned_nothing(scores: ArrayLike) -> int:
     """How many of these runs did no better than always walking up."""
-    return int(np.count_nonzero(np.round(scores, 2) <= LEARNED_NOTHING))
+    return int(np.count_nonzero(np.asarray(scores).round(2) <= LEARNED_NOTHING))
 
 
 def mean_over_seeds(values: ArrayLike, *, mixed: bool = False) -> Estimate:

@@ -13,11 +13,11 @@ import gymnasium
 from stable_baselines3.common.logger import Logger
 
 from crossing_training.benchmark.evaluation import evaluate
-from crossing_training.runs.algorithm import build_algorithm
-from crossing_training.runs.loop import torch_threads
-from crossing_training.runs.training import run_settings
+from crossing_training.sb3.building import torch_threads
 from crossing_training.speed.timing import Row
 from crossing_training.speed.workloads import MEDIUM
+from crossing_training.trainer.algorithm import build_algorithm
+from crossing_training.trainer.training import run_settings
 
 _GOAL, _CHECKS, _SEEDS = 0.9, 20, 5
 

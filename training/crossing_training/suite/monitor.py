@@ -45,13 +45,14 @@ class Monitor:
     @contextmanager
     def watching(self) -> Iterator[None]:
         """Watch what happens inside."""
+        watched: list[tuple[Any, str, Callable[[Any], None]]] = [
+            (Engine, "step", self._batch_step),
+            (CrossingEnv, "step", self._single_step),
+            (GeneratedLevels, "_generate", self._levels),
+            *((owner, name, self._answer) for owner, name in _ANSWERS),
+        ]
         with ExitStack() as undo:
-            for owner, name, notice in (
-                (Engine, "step", self._batch_step),
-                (CrossingEnv, "step", self._single_step),
-                (GeneratedLevels, "_generate", self._levels),
-                *((owner, name, self._answer) for owner, name in _ANSWERS),
-            ):
+            for owner, name, notice in watched:
                 original = getattr(owner, name)
                 undo.callback(setattr, owner, name, original)
                 setattr(owner, name, self._noticing(original, notice))

@@ -12,7 +12,14 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from crossing_training.reporting.estimates import spread
-from crossing_training.reporting.plots import COLORS, band, figure_bytes, legend_label, short_label, styled
+from crossing_training.reporting.plots import (
+    COLORS,
+    band,
+    figure_bytes,
+    legend_label,
+    short_label,
+    styled,
+)
 from crossing_training.suite.findings import Findings
 from crossing_training.suite.summary import LearnerSummary
 from crossing_training.suite.tasks import TASKS

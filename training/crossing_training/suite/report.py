@@ -52,7 +52,11 @@ class SuiteReport:
             "scores": self.scores,
             "failures": self.failures,
             "published": [run.to_row() for run in published()["runs"] if run.task in self._tasks],
-            "learners": [{"set": found.task_set, **asdict(learner)} for found in self._sets for learner in found.learners],
+            "learners": [
+                {"set": found.task_set, **asdict(learner)}
+                for found in self._sets
+                for learner in found.learners
+            ],
         }
 
     def write_json(self, path: PathLike, *, overwrite: bool = False) -> None:

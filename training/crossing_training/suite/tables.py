@@ -101,5 +101,3 @@ def _marked(found: Findings, learner: LearnerSummary, cells: Sequence[TaskSummar
 def _total(found: Findings, learner: LearnerSummary, name: str) -> str:
     values = [getattr(learner.tasks.get(task), name, None) for task in found.tasks]
     return NOTHING if None in values else f"{sum(filter(None, values)):,.0f}"
-
-

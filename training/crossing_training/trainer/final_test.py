@@ -22,8 +22,8 @@ _SHOWN_MOVES = slice(60)
 
 def write_final_test(folder: RunFolder, settings: RunSettings, steps: int, seconds: float) -> None:
     """Write the learning curve, the GIF, and last `result.json`, which marks the run done."""
-    from crossing_training._support.plot_style import small_plot
     from crossing_training.benchmark.reporters.plots import learning_curves
+    from crossing_training.reporting.plots import small_plot
 
     policy, name = load_saved(folder.path), settings.recipe.algorithm
     task = settings.held_out("test", TEST_EPISODES)

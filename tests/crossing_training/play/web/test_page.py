@@ -90,7 +90,7 @@ def test_after_a_loss_it_shows_the_move_that_threw_the_game_away(open_game):
     options, keys = {"max_steps": 5}, ["left", "down", "down", "up", "up"]
     page = open_game(FIRST_ROAD, options=options)
     replay = replay_actions(Task(FIRST_ROAD, options), 0, 0, [Action[key.upper()] for key in keys])
-    assert (replay.ending, replay.blunder) == ("time-out", 2)
+    assert (replay.ending, replay.deciding_move) == ("time-out", 2)
     story = replay.story.partition("; ")[2].capitalize() + "."
     assert press(page, *keys)["message"].startswith(f"Out of steps. {story}")
     seen = press(page, "m")

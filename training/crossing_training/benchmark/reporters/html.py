@@ -5,8 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from crossing_env.views.figures import png_bytes
-from crossing_training.reporting.pages import data_url, embedded_plot, render_page
+from crossing_env.views.drawings import png_bytes
 from crossing_training._support.outputs import printable
 from crossing_training.benchmark.reporters import plots
 from crossing_training.benchmark.reporters.tables import (
@@ -16,9 +15,10 @@ from crossing_training.benchmark.reporters.tables import (
     win_estimate,
 )
 from crossing_training.benchmark.results import Benchmark, Result
+from crossing_training.reporting.pages import data_url, embedded_plot, render_page
 from crossing_training.reporting.plots import COLORS
+from crossing_training.rollouts.animations import Animation, gif_of
 from crossing_training.rollouts.episodes import Failure, failures_to_show
-from crossing_training.rollouts.films import Film, gif_of
 from crossing_training.rollouts.replays import replay_actions
 
 _MOVES_SHOWN = 12
@@ -57,7 +57,10 @@ def _section(benchmark: Benchmark, results: Sequence[Result]) -> dict[str, Any]:
         ],
         "charts": [(title, embedded_plot(draw)) for title, draw in charts],
         "failures": [
-            (printable(marked_name(result)), [_failure(result, one) for one in failures_to_show(result.runs)])
+            (
+                printable(marked_name(result)),
+                [_failure(result, one) for one in failures_to_show(result.runs)],
+            )
             for result in played
         ],
     }
@@ -66,13 +69,13 @@ def _section(benchmark: Benchmark, results: Sequence[Result]) -> dict[str, Any]:
 def _failure(result: Result, failure: Failure) -> dict[str, Any]:
     replay = replay_actions(result.task, failure.level, failure.seed, failure.actions)
     cell = max(8, _BOARD_PIXELS // max(replay.level.state_shape[1:]))
-    moment = len(replay.actions) if replay.blunder is None else replay.blunder
+    moment = len(replay.actions) if replay.deciding_move is None else replay.deciding_move
     shown = slice(max(0, moment - _MOVES_SHOWN), moment + _MOVES_SHOWN)
     theme = result.task.settings.theme
-    film = Film([replay], theme, cell, frames_per_turn=2, captions=False, shown=shown)
+    animation = Animation([replay], theme, cell, frames_per_turn=2, captions=False, shown=shown)
     return {
         "level": failure.level,
         "story": replay.story,
-        "still": data_url("png", png_bytes(film.still(moment))),
-        "film": data_url("gif", gif_of([film])),
+        "still": data_url("png", png_bytes(animation.still(moment))),
+        "animation": data_url("gif", gif_of([animation])),
     }

@@ -8,14 +8,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from crossing_training.reporting.plots import COLORS, band, figure_bytes, legend_label, short_label, styled
-from crossing_training.reporting.estimates import spread
-from crossing_training.benchmark.reporters.tables import (
-    marked_name,
-    task_title,
-    win_estimate
-)
+from crossing_training.benchmark.reporters.tables import marked_name, task_title, win_estimate
 from crossing_training.benchmark.results import Benchmark, Result
+from crossing_training.reporting.estimates import spread
+from crossing_training.reporting.plots import (
+    COLORS,
+    band,
+    figure_bytes,
+    legend_label,
+    short_label,
+    styled,
+)
 
 Curves = Mapping[str, Sequence[Sequence[tuple[int, float]]]]
 
@@ -49,7 +52,9 @@ def curves_figure(benchmark: Benchmark, kind: str) -> bytes:
         figure = Figure(figsize=(3.5 * across, 2.7 * down), layout="constrained")
         for place, results in enumerate(groups, start=1):
             axes = figure.add_subplot(down, across, place, title=short_label(results[0].env))
-            lines = [_mean_curve(axes, one, f"C{list(colors).index(one.policy)}") for one in results]
+            lines = [
+                _mean_curve(axes, one, f"C{list(colors).index(one.policy)}") for one in results
+            ]
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
             names = list(map(marked_name, results))
             _finish(axes, "training steps", "validation win rate", lines, names)
