@@ -18,7 +18,16 @@ FORMAT = 1
 
 @dataclass
 class Result:
-    """One policy on one environment."""
+    """One policy on one environment.
+
+    Attributes:
+        policy: The policy's name.
+        baseline: Whether it was given as a baseline, which no gate applies to.
+        trained: Whether it says what it was trained on.
+        error: Why it failed, if it did.
+        exact: Its true chances of each outcome, where `exact` was asked for.
+        diagnostics: Its generalisation gap and value errors, where `diagnose` was asked for.
+    """
 
     policy: str
     task: Task
@@ -103,7 +112,13 @@ class Result:
 
 @dataclass
 class Benchmark:
-    """Every result, in the order asked: environment by environment, policies before baselines."""
+    """Every result, in the order asked: environment by environment, policies before baselines.
+
+    Attributes:
+        results: One for each policy on each environment.
+        seed: The seed of the slips and of the policies' own randomness.
+        stochastic: Whether networks sampled their moves.
+    """
 
     results: list[Result]
     seed: int = 0

@@ -33,6 +33,12 @@ AllowPickle = Annotated[
 JsonFile = Annotated[
     str | None, typer.Option("--json", metavar="FILE", help="Write JSON; - is standard output.")
 ]
+TableFile = Annotated[
+    str | None,
+    typer.Option(
+        "--table", metavar="FILE", help="Write a row for each learner: .csv, .md or .tex."
+    ),
+]
 TimeLimit = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="Stop any run that takes longer.")
 ]

@@ -8,7 +8,7 @@ import typer
 from crossing_training.cli import arguments
 
 LEARNER_HELP = (
-    "ppo, a2c, dqn, maskable-ppo, recurrent-ppo, q-learning, file.py:name or module:name. "
+    "pqn, ppo, a2c, dqn, maskable-ppo, recurrent-ppo, q-learning, file.py:name or module:name. "
     "NAME=LEARNER names one. With none, the results so far are shown."
 )
 TASK_HELP = "A set, core or advanced, or one task of it, such as basic. Repeat for more."
@@ -22,6 +22,19 @@ def suite(
         list[str] | None, typer.Option(metavar="NAME", help=f"{TASK_HELP} [default: core]")
     ] = None,
     seeds: Annotated[str, typer.Option(help="Such as 0-9 or 1,5,7.")] = "0-9",
+    split: Annotated[str, typer.Option(help="Score on test levels, or on validation.")] = "test",
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="A keyword for each learner. Repeat for more."
+        ),
+    ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The learner to compare with. [default: the published pqn]"
+        ),
+    ] = None,
     out: Annotated[
         str, typer.Option(metavar="DIR", help="Where runs are kept. The report covers them all.")
     ] = "runs/suite",
@@ -39,6 +52,7 @@ def suite(
     plot: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write a .png, .pdf or .svg figure.")
     ] = None,
+    table: arguments.TableFile = None,
     overwrite: Annotated[
         bool,
         typer.Option("--overwrite", help="Replace reports. Set a changed learner's runs aside."),
@@ -50,7 +64,7 @@ def suite(
         standard_output_reserved,
         write_reports,
     )
-    from crossing_training.reporting.files import figure_format
+    from crossing_training.reporting.files import figure_format, table_format
     from crossing_training.reporting.tables import print_tables
     from crossing_training.suite.report import SuiteReport, terminal_tables
     from crossing_training.suite.running import Plan
@@ -58,9 +72,12 @@ def suite(
     named = list(map(_learner, learners or ()))
     if plot is not None:
         figure_format(plot)
-    outputs = [path for path in (json, html, plot) if path is not None]
+    if table is not None:
+        table_format(table)
+    numbers, keywords = arguments.parse_seeds(seeds), arguments.parse_pairs(settings)
+    outputs = [path for path in (json, html, plot, table) if path is not None]
     with standard_output_reserved(*outputs):
-        plan = Plan(named, out, task or None, arguments.parse_seeds(seeds))
+        plan = Plan(named, out, task or None, numbers, split, keywords, baseline)
         for path in outputs:
             plan.folder.check_report(path)
         try:
@@ -75,6 +92,7 @@ def suite(
         SuiteReport.write_json: json,
         SuiteReport.write_html: html,
         SuiteReport.write_figure: plot,
+        SuiteReport.write_table: table,
     }
     write_reports(writers, report, lambda found: print_tables(terminal_tables(found)), overwrite)
     raise typer.Exit(1 if report.failures else 0)

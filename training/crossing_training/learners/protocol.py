@@ -3,10 +3,11 @@
 import inspect
 import os
 import reprlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from crossing_agents.algorithms import ALGORITHMS
 from crossing_agents.names import imported, load_policy
 from crossing_agents.policy import Policy
 
@@ -17,7 +18,7 @@ from crossing_training.learners.tabular import learn_table
 Learner = Callable[[str, int, float, int], Any]
 """Takes (env_id, steps, gamma, seed). Returns a policy, or yields (steps_done, policy) pairs."""
 
-BUILT_IN = ("ppo", "a2c", "dqn", "maskable-ppo", "recurrent-ppo", "q-learning")
+BUILT_IN = ("pqn", *ALGORITHMS, "q-learning")
 """The learners that have a name."""
 
 _ARGUMENTS = ("env_id", "steps", "gamma", "seed")
@@ -37,6 +38,10 @@ def load_learner(learner: str | os.PathLike[str] | Learner) -> Learner:
         return learn_table
     if word in BUILT_IN:
         require_extra("train", f"the learner {word}")
+        if word == "pqn":
+            from crossing_training.learners.pqn import learn
+
+            return learn
         from crossing_training.learners.sb3 import learn_sb3
 
         return partial(learn_sb3, word)
@@ -45,6 +50,15 @@ def load_learner(learner: str | os.PathLike[str] | Learner) -> Learner:
     if ":" not in name:
         raise ValueError(check.unknown("learner", name, [*BUILT_IN, "file.py:name", "module:name"]))
     return _checked(imported(name), name)
+
+
+def with_settings(learner: Learner, settings: Mapping[str, Any], name: str) -> Learner:
+    """The learner with these keyword arguments. Raises ValueError if it does not take them."""
+    try:
+        inspect.signature(learner).bind(*_ARGUMENTS, **settings)
+    except TypeError as error:
+        raise ValueError(f"{name} cannot take these settings: {error}") from None
+    return partial(learner, **settings) if settings else learner
 
 
 def learner_name(learner: Any) -> str:

@@ -2,22 +2,33 @@
 
 import base64
 import importlib
+import json
 import os
 import pickle
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import chdir
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
+from crossing_env._support import validation as check
 from crossing_env._support.extras import require_extra
 from crossing_training.jobs.imports import own_folders
-from crossing_training.learners.protocol import BUILT_IN, Learner, learner_name, load_learner
+from crossing_training.learners import protocol
+from crossing_training.learners.protocol import (
+    BUILT_IN,
+    Learner,
+    learner_name,
+    load_learner,
+    with_settings,
+)
 from crossing_training.learners.settings import settings_for
 from crossing_training.suite.identity import Description, digest, own_files, source_of
+
+_SLOW_TO_IMPORT = ("torch", "stable_baselines3", "sb3_contrib")
 
 
 @dataclass(frozen=True)
@@ -28,15 +39,26 @@ class Entry:
     source: dict[str, Any]
     """JSON from which `revive` gets the learner back."""
     settings: dict[str, Any]
-    """A built-in learner's settings, or digests of the user's code."""
+    """A built-in learner's settings or digests of the user's code, and any `keywords`."""
 
 
-def entries(learners: Any) -> list[Entry]:
-    """An entry for one learner, for each in a list, or for each in a mapping from names."""
+def entries(learners: Any, keywords: Mapping[str, Any] | None = None) -> list[Entry]:
+    """An entry for one learner, for each in a list, or for each in a mapping from names.
+
+    Each learner will be called with the `keywords`, which become part of a name that was not given.
+    """
     found: dict[str, Entry] = {}
+    try:
+        keywords = json.loads(json.dumps(dict(keywords or {}), sort_keys=True, allow_nan=False))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"settings must be plain values that JSON can hold: {error}") from None
     for name, learner in _named(learners):
         with chdir(os.curdir):  # A learner's file may change folder as it is imported.
-            entry = _entry(name, learner)
+            entry = _entry(name, learner, keywords)
+        if keywords:
+            words = [f"{key}={value}" for key, value in keywords.items()]
+            name = " ".join([entry.name, *words]) if name is None else name
+            entry = Entry(name, entry.source, entry.settings | {"keywords": keywords})
         if not entry.name.strip():
             raise ValueError("a learner's name cannot be empty")
         if found.setdefault(entry.name, entry).settings != entry.settings:
@@ -75,17 +97,15 @@ def _named(learners: Any) -> Iterator[tuple[str | None, Any]]:
         yield None, learners
 
 
-def _entry(name: str | None, learner: Any) -> Entry:
+def _entry(name: str | None, learner: Any, keywords: Mapping[str, Any]) -> Entry:
     text = os.fspath(learner) if isinstance(learner, str | os.PathLike) else None
     if text is not None and (word := text.strip().lower()) in BUILT_IN:
-        if word != "q-learning":  # Loading it here would import torch for nothing.
-            require_extra("train", f"the learner {word}")
-        settings = settings_for(word)
-        return Entry(word if name is None else name, {"name": word, "files": {}}, settings)
+        return _built_in(word if name is None else name, word, keywords)
 
     name = learner_name(learner) if name is None else name
     if text is None:
         described = Description(load_learner(learner))
+        with_settings(learner, keywords, name)
         try:
             sent = cloudpickle.dumps((learner, described.constants))
         except (pickle.PicklingError, TypeError) as error:
@@ -95,7 +115,7 @@ def _entry(name: str | None, learner: Any) -> Entry:
     else:
         module, _, attribute = text.rpartition(":")
         file = Path(module).expanduser().resolve()  # Before the import, which may change folder.
-        load_learner(text)
+        with_settings(load_learner(text), keywords, name)
         if module.endswith(".py"):
             module = str(file)
         else:
@@ -106,7 +126,25 @@ def _entry(name: str | None, learner: Any) -> Entry:
         if imports:
             settings["imports"] = digest("".join(sorted(imports)))
     files = {file: digest(text) for file, text in texts.items()}
-    return Entry(name, {**source, "files": files}, settings)
+    loaded = [module for module in _SLOW_TO_IMPORT if module in sys.modules]
+    return Entry(name, {**source, "files": files, "preload": loaded}, settings)
+
+
+def _built_in(name: str, word: str, keywords: Mapping[str, Any]) -> Entry:
+    """It is not loaded here, where that would import torch for nothing."""
+    source = {"name": word, "files": {}, "preload": []}
+    if word != "q-learning":
+        require_extra("train", f"the learner {word}")
+        source["preload"] = ["torch"] if word == "pqn" else _SLOW_TO_IMPORT
+    if word != "pqn":
+        return Entry(name, source, settings_for(word, changes=keywords))
+    if keywords:
+        from crossing_training.learners.pqn import Settings
+
+        known = {field.name for field in fields(Settings)} - {"steps", "gamma", "seed"}
+        check.known_keys("pqn setting", keywords, sorted(known))
+    file = Path(protocol.__file__).with_name("pqn.py")
+    return Entry(name, source, {"file": digest(source_of(file))})
 
 
 def _texts(files: list[Path]) -> dict[str, str]:

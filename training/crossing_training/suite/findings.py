@@ -8,8 +8,10 @@ from crossing_agents.policy import marked
 
 from crossing_training._support.outputs import printable
 from crossing_training.suite.results import Run, published
-from crossing_training.suite.summary import LearnerSummary, TaskSummary, summarise
+from crossing_training.suite.summary import LearnerSummary, TaskSummary, differences, summarise
 from crossing_training.suite.tasks import TASKS
+
+_USUAL_BASELINE = "pqn"
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Findings:
     """Every published learner, whether or not it has one of these tasks."""
     processor: str
     """What the published runs were made on."""
+    split: str
+    baseline: LearnerSummary | None
+    differences: list[tuple[LearnerSummary, dict[str, Any]]]
+    """Each other learner, with its scores less the baseline's."""
 
     @property
     def all_published(self) -> bool:
@@ -44,19 +50,52 @@ class Findings:
         return marked(shorten(learner.learner), False, *marks)
 
 
-def findings(runs: Sequence[Run], tasks: Sequence[str]) -> list[Findings]:
-    """These runs on these tasks, beside the published results, for each set of tasks."""
-    shipped, sets = published(), []
-    for task_set in dict.fromkeys(TASKS[task].task_set for task in tasks):
-        members = [task for task in tasks if TASKS[task].task_set == task_set]
-        found = Findings(
-            task_set,
-            members,
-            [*summarise(runs, members, False), *summarise(shipped["runs"], members, True)],
-            {task: shipped["references"].get(task, []) for task in members},
-            [run for run in runs if run.task in members and not run.measured],
-            list(shipped["learners"]),
-            shipped["processor"],
-        )
-        sets.append(found)
-    return sets
+def findings(
+    runs: Sequence[Run], tasks: Sequence[str], split: str = "test", baseline: str | None = None
+) -> list[Findings]:
+    """These runs on these tasks, for each set of tasks. Published results are of test levels."""
+    shipped = published()
+    if split != "test":
+        shipped |= {"runs": [], "references": {}}
+    sets: dict[str, list[str]] = {}
+    for task in tasks:
+        sets.setdefault(TASKS[task].task_set, []).append(task)
+    return [
+        _of_set(name, members, runs, shipped, split, baseline) for name, members in sets.items()
+    ]
+
+
+def _of_set(
+    task_set: str,
+    tasks: list[str],
+    runs: Sequence[Run],
+    shipped: dict[str, Any],
+    split: str,
+    baseline: str | None,
+) -> Findings:
+    def runs_of(learner: LearnerSummary) -> list[Run]:
+        among = shipped["runs"] if learner.published else runs
+        return [run for run in among if run.learner == learner.learner and run.task in tasks]
+
+    own, others = summarise(runs, tasks, False), summarise(shipped["runs"], tasks, True)
+    if baseline is None:
+        candidates = [one for one in others if one.learner == _USUAL_BASELINE] or own
+    else:
+        candidates = [one for one in (*own, *others) if one.learner == baseline]
+    chosen = next(iter(candidates), None)
+    return Findings(
+        task_set,
+        tasks,
+        own + others,
+        {task: shipped["references"].get(task, []) for task in tasks},
+        [run for run in runs if run.task in tasks and not run.measured],
+        list(shipped["learners"]),
+        shipped["processor"],
+        split,
+        chosen,
+        [
+            (one, differences(runs_of(one), runs_of(chosen), tasks))
+            for one in own or others
+            if chosen and one is not chosen
+        ],
+    )

@@ -49,11 +49,12 @@ class SuiteFolder:
 
     def place(self, run: Run) -> Path:
         """The folder of one run."""
-        return self.path / _folder_name(run.learner) / run.task.lower() / f"seed-{run.seed}"
+        name = f"seed-{run.seed}" if run.split == "test" else f"{run.split}-seed-{run.seed}"
+        return self.path / _folder_name(run.learner) / run.task.lower() / name
 
     def runs(self) -> list[Run]:
         """Every run, failed ones too. Raises ValueError for one that cannot stand in a report."""
-        return [self._read(path) for path in sorted(self.path.glob(f"*/*/seed-*/{RESULT_FILE}"))]
+        return [self._read(path) for path in sorted(self.path.glob(f"*/*/*seed-*/{RESULT_FILE}"))]
 
     def clear(self, run: Run) -> None:
         """Delete a failed run's files, and leave any that the user keeps beside them."""

@@ -15,14 +15,14 @@ from crossing_training.suite.tasks import TASKS
 def page(sets: Sequence[Findings]) -> str:
     """The whole page."""
     template = Path(__file__).with_name("suite.html.jinja")
-    return render_page(template, levels=LEVELS, sets=list(map(_set, sets)))
+    return render_page(template, levels=LEVELS, split=sets[0].split, sets=list(map(_set, sets)))
 
 
 def _set(found: Findings) -> dict[str, Any]:
     return {
         "lowest": plots.lowest_score(found),
         "colors": {found.label(one): plots.color_of(found, one) for one in found.learners},
-        "tables": [tables.score_table(found), tables.overall_table(found)],
+        "tables": [tables.score_table(found), *tables.summary_tables(found)],
         "tracks": [
             (found.label(learner), plots.color_of(found, learner), learner.interquartile_mean)
             for learner in found.learners
@@ -35,6 +35,8 @@ def _set(found: Findings) -> dict[str, Any]:
 
 def _task(found: Findings, task: str) -> dict[str, Any]:
     charts = {"Learning curves": partial(plots.curves, found=found, task=task)}
+    if any(one.best_move_error for _, one in found.on(task)):
+        charts["Value errors"] = partial(plots.value_errors, found=found, task=task)
     return {
         "record": TASKS[task],
         "table": tables.task_table(found, task),

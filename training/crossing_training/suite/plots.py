@@ -1,7 +1,7 @@
 """The suite's plots, in the benchmark's style."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -54,31 +54,46 @@ def paper_figure(sets: Sequence[Findings], kind: str) -> bytes:
         return figure_bytes(figure, kind)
 
 
+def _by_task(found: Findings) -> dict[str, Callable[[Axes, Findings, str], None]]:
+    """The plots that are drawn once for each task, by their titles."""
+    valued = any(one.best_move_error for task in found.tasks for _, one in found.on(task))
+    errors = {"(e) Errors in values": value_errors} if valued else {}
+    return {"(d) Score on validation levels": curves, **errors}
+
+
 def _heights(found: Findings) -> list[float]:
     legend = 0.22 * (len(found.learners) // _COLUMNS + 1)
-    return [legend, 2.3, 1.9, 1.75 * math.ceil(len(found.tasks) / _COLUMNS) + 0.3]
+    grid = 1.6 * math.ceil(len(found.tasks) / _COLUMNS) + 0.3
+    return [legend, 2.3, 1.9, *(grid for _ in _by_task(found))]
 
 
 def _draw_set(panel: SubFigure, found: Findings) -> None:
-    parts = panel.subfigures(4, squeeze=False, height_ratios=_heights(found))
-    legend, top, middle, bottom = parts[:, 0]
+    heights = _heights(found)
+    parts = panel.subfigures(len(heights), squeeze=False, height_ratios=heights)
+    legend, top, middle, *grids = parts[:, 0]
     _legend(legend, found)
     axes = top.subplots()
     task_scores(axes, found)
-    _title(axes, "(a) Score: mean, 95% interval or seeds' range, and each seed")
+    _title(
+        axes,
+        f"(a) Score on {found.split} levels: mean, 95% interval or seeds' range, and each seed",
+    )
     left, right = middle.subplots(1, 2)
     overall_scores(left, found)
     _title(left, "(b) Interquartile mean")
     profiles(right, found)
     _title(right, "(c) Performance profile")
-    bottom.suptitle("(d) Score on validation levels", x=0.07, ha="left", fontsize=10)
     rows, columns = math.ceil(len(found.tasks) / _COLUMNS), min(len(found.tasks), _COLUMNS)
-    for index, task in enumerate(found.tasks):
-        axes = bottom.add_subplot(rows, columns, index + 1)
-        curves(axes, found, task)
-        axes.set_title(task, fontsize=9)
-        axes.label_outer()
-        axes.tick_params(labelbottom=True)
+    for grid, (title, draw) in zip(grids, _by_task(found).items(), strict=True):
+        grid.suptitle(title, x=0.07, ha="left", fontsize=10)
+        for index, task in enumerate(found.tasks):
+            axes = grid.add_subplot(rows, columns, index + 1)
+            draw(axes, found, task)
+            axes.set_title(task, fontsize=9)
+            if index % columns:
+                axes.set_ylabel("")
+            if index + columns < len(found.tasks):
+                axes.set_xlabel("")
 
 
 def task_scores(axes: Axes, found: Findings) -> None:
@@ -133,7 +148,26 @@ def curves(axes: Axes, found: Findings, task: str) -> None:
             last = max(last, one.curve["steps"][-1])
     for script in found.references[task]:
         axes.axhline(script["score"], **_SCRIPT)
-    axes.set(xlabel="steps", ylabel="validation score", xlim=(0, last), ylim=_padded(found))
+    axes.set(ylabel="validation score", ylim=_padded(found))
+    _along_training(axes, last)
+
+
+def value_errors(axes: Axes, found: Findings, task: str) -> None:
+    """Each learner's values less the exact ones, through training."""
+    for learner, one in found.on(task):
+        for errors, style in ((one.best_move_error, "-"), (one.losing_move_error, "--")):
+            if errors:
+                look = _line(found, learner) | {"marker": "" if errors["steps"][1:] else "o"}
+                axes.plot(errors["steps"], errors["value"], linestyle=style, **look)
+    axes.axhline(0, color=_SCRIPT["color"], linewidth=0.8)
+    axes.set_ylabel("value less exact")
+    keys = [Line2D([], [], color=_SCRIPT["color"], linestyle=style) for style in ("-", "--")]
+    axes.legend(keys, ["best moves", "losing moves"], fontsize=7)
+    _along_training(axes, 1.02 * TASKS[task].steps)
+
+
+def _along_training(axes: Axes, last: float) -> None:
+    axes.set(xlabel="steps", xlim=(0, last))
     axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 5, 10]))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
@@ -141,9 +175,10 @@ def curves(axes: Axes, found: Findings, task: str) -> None:
 def _legend(panel: SubFigure, found: Findings) -> None:
     marks = [Line2D([], [], **_line(found, one) | _point(found, one)) for one in found.learners]
     names = [found.label(learner, short_label) for learner in found.learners]
-    labels = map(legend_label, [*names, "script with the same view"])
-    handles = [*marks, Line2D([], [], **_SCRIPT)]
-    panel.legend(handles, list(labels), loc="center", ncols=_COLUMNS, fontsize=8)
+    if any(found.references.values()):
+        marks.append(Line2D([], [], **_SCRIPT))
+        names.append("script with the same view")
+    panel.legend(marks, list(map(legend_label, names)), loc="center", ncols=_COLUMNS, fontsize=8)
 
 
 def _rank(found: Findings, learner: LearnerSummary) -> int:

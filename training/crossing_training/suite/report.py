@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import crossing_env
 from crossing_env._support.writing import json_text
 from crossing_training._support.outputs import PathLike, write_output
-from crossing_training.reporting.files import figure_format
+from crossing_training.reporting.files import figure_format, table_format, write_table
 from crossing_training.reporting.tables import Table, plain_text
 from crossing_training.suite.results import FORMAT, Run, published, task_settings
 from crossing_training.suite.tasks import TASKS
@@ -22,9 +22,27 @@ class SuiteReport:
 
     Each writer takes a path, where `-` is standard output, and replaces a file only with
     `overwrite=True`.
+
+    Args:
+        runs: The runs, as a suite folder holds them.
+        tasks: The names of tasks to show, besides those that have a run.
+        split: The levels that the runs were scored on. Only `test` has published results.
+        baseline: The name of the learner that the others are compared with.
     """
 
-    def __init__(self, runs: Sequence[Run], tasks: Sequence[str]) -> None:
+    # A report that was pickled in format 1 has neither.
+    _split: str = "test"
+    _baseline: str | None = None
+
+    def __init__(
+        self,
+        runs: Sequence[Run],
+        tasks: Sequence[str],
+        *,
+        split: str = "test",
+        baseline: str | None = None,
+    ) -> None:
+        self._split, self._baseline = split, baseline
         shown = {*tasks, *(run.task for run in runs)}
         self._runs, self._tasks = list(runs), [name for name in TASKS if name in shown]
 
@@ -43,6 +61,7 @@ class SuiteReport:
         return {
             "format": FORMAT,
             "version": crossing_env.__version__,
+            "split": self._split,
             "tasks": [
                 {"task": name, "set": found.task_set, **task_settings(TASKS[name])}
                 | {"references": found.references[name]}
@@ -51,13 +70,33 @@ class SuiteReport:
             ],
             "scores": self.scores,
             "failures": self.failures,
-            "published": [run.to_row() for run in published()["runs"] if run.task in self._tasks],
+            "published": [
+                run.to_row()
+                for run in published()["runs"]
+                if run.task in self._tasks and run.split == self._split
+            ],
             "learners": [
                 {"set": found.task_set, **asdict(learner)}
                 for found in self._sets
                 for learner in found.learners
             ],
+            "differences": [
+                {"set": found.task_set, "learner": one.learner, "baseline": found.baseline.learner}
+                | gaps
+                for found in self._sets
+                for one, gaps in found.differences
+                if found.baseline
+            ],
         }
+
+    def write_table(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the learners' scores by task, as CSV, Markdown or LaTeX by the file's name."""
+        from crossing_training.suite.tables import number_table, score_table
+
+        if table_format(path) == "csv":
+            write_table(number_table(self._sets), path, overwrite=overwrite)
+        else:
+            write_table(list(map(score_table, self._sets)), path, overwrite=overwrite)
 
     def write_json(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write `to_dict` as JSON."""
@@ -82,13 +121,13 @@ class SuiteReport:
     def _sets(self) -> list["Findings"]:
         from crossing_training.suite.findings import findings
 
-        return findings(self._runs, self._tasks)
+        return findings(self._runs, self._tasks, self._split, self._baseline)
 
 
 def terminal_tables(report: SuiteReport) -> Iterator[Table]:
-    """For each set, a table for each task and then the overall one."""
+    """For each set, a table for each task and then those over tasks."""
     from crossing_training.suite import tables
 
     for found in report._sets:
         yield from (tables.task_table(found, task) for task in found.tasks)
-        yield tables.overall_table(found)
+        yield from tables.summary_tables(found)

@@ -11,6 +11,7 @@ from crossing_env._support import validation as check
 from crossing_env._support.writing import write_json
 from crossing_env.registration.suite import SuiteTask
 from crossing_training.suite.monitor import MARKS, OVER_BUDGET
+from crossing_training.suite.scoring import LEVELS
 from crossing_training.suite.tasks import TASKS
 from crossing_training.suite.training import Measurements
 
@@ -37,6 +38,13 @@ class Run:
     """What tells this learner from another of the same name."""
     measured: Measurements | None = None
     error: str | None = None
+    split: str = "test"
+    """The levels that it is scored on."""
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """The keyword arguments that the learner was called with."""
+        return dict(self.learner_settings.get("keywords", {}))
 
     @property
     def overran(self) -> bool:
@@ -53,6 +61,7 @@ class Run:
     def to_row(self) -> dict[str, Any]:
         """Its entry in a report's JSON."""
         row = {"learner": self.learner, "task": self.task, "seed": self.seed}
+        row |= {"split": self.split, "keywords": self.keywords}
         if self.measured is None:
             return row | {"error": self.error}
         return row | asdict(self.measured) | {"overran": self.overran, "marks": self.marks}
@@ -62,16 +71,21 @@ class Run:
         """The run that `to_row` wrote. A damaged row raises KeyError, TypeError or ValueError."""
         name, task = str(row["learner"]), check.choice("task", row["task"], TASKS)
         seed, settings = check.integer("seed", row["seed"], 0), dict(learner_settings)
+        split = check.choice("split", row.get("split", "test"), LEVELS)
         if "error" in row:
-            return cls(name, task, seed, settings, error=str(row["error"]))
+            return cls(name, task, seed, settings, error=str(row["error"]), split=split)
         values = {name: row[name] for name in _NUMBERS}
         for key, value in values.items():
             if value is not None or key not in ("steps", "seconds"):
                 check.number(key, value, -math.inf, math.inf)
         values["curve"] = [(int(steps), float(score)) for steps, score in row["curve"]]
+        values["value_errors"] = [
+            (int(steps), *(None if one is None else float(one) for one in (best, losing)))
+            for steps, best, losing in row.get("value_errors", ())
+        ]
         marks = [check.choice("mark", mark, MARKS) for mark in row.get("marks", ())]
         values["marks"] = tuple(mark for mark in marks if mark != OVER_BUDGET)
-        return cls(name, task, seed, settings, Measurements(**values))
+        return cls(name, task, seed, settings, Measurements(**values), split=split)
 
     def write(self, folder: Path) -> None:
         """Write its `result.json`."""

@@ -13,7 +13,8 @@ from crossing_training._support.outputs import PathLike
 from crossing_training._support.progress import progress as show_progress
 from crossing_training.jobs import JobPool, job_pool
 from crossing_training.suite.report import SuiteReport
-from crossing_training.suite.results import Run
+from crossing_training.suite.results import Run, published
+from crossing_training.suite.scoring import LEVELS
 from crossing_training.suite.tasks import find_tasks
 
 _LARGEST_SEED = 2**32 - 1  # What NumPy's global generator and SB3 take.
@@ -25,6 +26,9 @@ def run_suite(
     *,
     tasks: str | Iterable[str] | None = None,
     seeds: Iterable[int] = range(10),
+    split: str = "test",
+    settings: Mapping[str, Any] | None = None,
+    baseline: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     time_limit: float | None = None,
@@ -42,6 +46,10 @@ def run_suite(
         out: The folder that keeps the runs.
         tasks: The names or ids of tasks, or the names of sets. None is the set `core`.
         seeds: The training seeds.
+        split: The levels to score on: `test`, or `validation` while you tune.
+        settings: Keyword arguments for each learner, as plain values.
+        baseline: The learner whose scores the others' are compared with, seed by seed. None is the
+            published `pqn`, or on validation levels the first learner.
         workers: Runs at once on this machine. None is one for each core that it may use.
         scheduler: The address of a Dask cluster to run on.
         time_limit: The seconds after which a run is stopped, and counts as failed.
@@ -49,12 +57,12 @@ def run_suite(
         progress: Whether to show progress on standard error.
 
     Returns:
-        A report on everything in `out`, beside the published results.
+        A report on all that `out` holds for this split, beside the published results.
 
     Raises:
         ValueError: If `out` holds runs of one of these names with other code or settings.
     """
-    plan = Plan(learners, out, tasks, seeds)
+    plan = Plan(learners, out, tasks, seeds, split, settings, baseline)
     return plan.run(workers, scheduler, time_limit, overwrite, progress)
 
 
@@ -62,7 +70,14 @@ class Plan:
     """The runs that are asked for, set against those that the folder holds."""
 
     def __init__(
-        self, learners: Any, out: PathLike, tasks: str | Iterable[str] | None, seeds: Iterable[int]
+        self,
+        learners: Any,
+        out: PathLike,
+        tasks: str | Iterable[str] | None,
+        seeds: Iterable[int],
+        split: str,
+        settings: Mapping[str, Any] | None,
+        baseline: str | None,
     ) -> None:
         require_extra("report", "the suite")
         from crossing_training.suite.entries import entries
@@ -72,7 +87,12 @@ class Plan:
         self._seeds = sorted({check.integer("a seed", seed, 0, _LARGEST_SEED) for seed in seeds})
         if not self._seeds:
             raise ValueError("the suite needs at least one seed")
-        self._entries = {entry.name: entry for entry in entries(learners)}
+        self._entries = {entry.name: entry for entry in entries(learners, settings)}
+        self._split, self._baseline = check.choice("split", split, LEVELS), baseline
+        if baseline is not None:
+            others = [*self.folder.runs(), *published()["runs"]]
+            known = [*self._entries, *(run.learner for run in others if run.split == split)]
+            check.choice("baseline", baseline, dict.fromkeys(known))
 
     def objection(self) -> str | None:
         """What `overwrite` would do to finished runs, if anything."""
@@ -107,10 +127,13 @@ class Plan:
                     note = f"moved the runs of an earlier version, {len(stale)} in all, to {place}"
                     warnings.warn(note, stacklevel=3)
                 self._run_all(pool, pending, time_limit, progress)
-        order, runs = list(self._entries), self.folder.runs()
+        order = list(self._entries)
+        runs = [run for run in self.folder.runs() if run.split == self._split]
         runs.sort(key=lambda run: order.index(run.learner) if run.learner in order else len(order))
         shown = self._tasks if self._named_tasks or not runs else []
-        return SuiteReport(runs, [task.name for task in shown])
+        return SuiteReport(
+            runs, [task.name for task in shown], split=self._split, baseline=self._baseline
+        )
 
     def _stale(self, stored: Sequence[Run]) -> list[Run]:
         """The finished runs whose learner has changed."""
@@ -134,9 +157,10 @@ class Plan:
         entry = self._entries[run.learner]
         known_otherwise = "callable" in entry.settings or "imports" in entry.settings
         from_format_1 = known_otherwise and run.learner_settings.keys() == {"code"}
-        same_built_in = entry.source.get("name") == run.learner
+        same_built_in = entry.source.get("name") == run.learner.partition(" ")[0]
         stored_code = run.learner_settings.keys() & {"code", "callable"}
-        return from_format_1 or (same_built_in and not stored_code)
+        same_keywords = run.keywords == entry.settings.get("keywords", {})
+        return from_format_1 or (same_built_in and not stored_code and same_keywords)
 
     def _pending(self, overwrite: bool) -> list[Run]:
         if not overwrite and (objection := self.objection()):
@@ -144,7 +168,10 @@ class Plan:
         stored = {self.folder.place(run): run for run in self.folder.runs() if run.measured}
         # Seed by seed, so that a suite that is stopped early has covered every task.
         wanted = itertools.product(self._seeds, self._entries.values(), self._tasks)
-        runs = (Run(entry.name, task.name, seed, entry.settings) for seed, entry, task in wanted)
+        runs = (
+            Run(entry.name, task.name, seed, entry.settings, split=self._split)
+            for seed, entry, task in wanted
+        )
         return [
             run
             for run in runs
@@ -167,9 +194,9 @@ class Plan:
         for place, run in runs.items():
             source = self._entries[run.learner].source
             jobs[place] = {"run": run.to_row(), "settings": run.learner_settings, "source": source}
-        target = f"{job.__name__}:{job.suite_job.__name__}"
+        target, prepare = (f"{job.__name__}:{one.__name__}" for one in (job.suite_job, job.prepare))
         with show_progress("Suite", len(jobs), shown=progress) as advance:
-            finishing = pool.run(target, jobs, foreign=True, time_limit=time_limit)
+            finishing = pool.run(target, jobs, foreign=True, time_limit=time_limit, prepare=prepare)
             for done, (place, failure) in enumerate(finishing, start=1):
                 run = runs[place]
                 job.record_failure(place, run, failure or "it ended with no result")

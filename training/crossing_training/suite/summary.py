@@ -9,7 +9,6 @@ import numpy as np
 from crossing_training.reporting import statistics
 from crossing_training.reporting.estimates import ENOUGH_SEEDS, Estimate
 from crossing_training.suite.results import Run
-from crossing_training.suite.training import Measurements
 
 _CURVE_POINTS = 10
 
@@ -32,6 +31,9 @@ class TaskSummary:
     """How many seeds did no better than always walking up."""
     curve: Estimate | None
     """The mean validation score at each of its `steps`."""
+    best_move_error: Estimate | None
+    losing_move_error: Estimate | None
+    """Its values less the exact ones, as such curves."""
 
     @property
     def provisional(self) -> bool:
@@ -49,6 +51,8 @@ class LearnerSummary:
     interquartile_mean: Estimate | None
     mean: Estimate | None
     profile: Estimate | None
+    weakest_task: str | None
+    """The task with its lowest mean score."""
 
 
 def summarise(runs: Sequence[Run], tasks: Sequence[str], published: bool) -> list[LearnerSummary]:
@@ -69,7 +73,8 @@ def summarise(runs: Sequence[Run], tasks: Sequence[str], published: bool) -> lis
                 statistics.performance_profile,
             )
         ]
-        summaries.append(LearnerSummary(learner, published, each, *overall))
+        weakest = min(each, key=lambda task: each[task].score["value"], default=None)
+        summaries.append(LearnerSummary(learner, published, each, *overall, weakest))
     return summaries
 
 
@@ -91,18 +96,39 @@ def _task(runs: Sequence[Run]) -> TaskSummary:
         overran=any(run.overran for run in runs),
         marks=sorted({mark for run in runs for mark in run.marks}),
         learned_nothing=stuck,
-        curve=_curve(finished, mixed=stuck > 0),
+        curve=_curve([one.curve for one in finished], 1, stuck > 0, fewest=2),
+        best_move_error=_curve([one.value_errors for one in finished], 1, stuck > 0),
+        losing_move_error=_curve([one.value_errors for one in finished], 2, stuck > 0),
     )
 
 
-def _curve(finished: Sequence[Measurements], mixed: bool) -> Estimate | None:
-    """The mean curve, over the steps that every seed covers."""
-    if any(len(one.curve) < 2 for one in finished):
+def _curve(
+    seeds: Sequence[Sequence[Any]], column: int, mixed: bool, fewest: int = 1
+) -> Estimate | None:
+    """The mean of one column of (steps, ...) rows, over the steps that every seed covers."""
+    points = [[(row[0], row[column]) for row in rows if row[column] is not None] for rows in seeds]
+    if min(map(len, points)) < fewest:
         return None
-    curves = [np.transpose(one.curve) for one in finished]
-    first, last = max(one[0, 0] for one in curves), min(one[0, -1] for one in curves)
-    if first >= last:
+    first, last = max(one[0][0] for one in points), min(one[-1][0] for one in points)
+    steps = np.unique(np.linspace(first, last, max(_CURVE_POINTS, *map(len, points))).round())
+    if first > last or len(steps) < fewest:
         return None
-    steps = np.linspace(first, last, max(_CURVE_POINTS, *(one.shape[1] for one in curves))).round()
-    scores = [np.interp(steps, *curve) for curve in curves]
-    return {"steps": steps.astype(int).tolist(), **statistics.mean_over_seeds(scores, mixed=mixed)}
+    values = [np.interp(steps, *np.transpose(one)) for one in points]
+    return {"steps": steps.astype(int).tolist(), **statistics.mean_over_seeds(values, mixed=mixed)}
+
+
+def differences(runs: Sequence[Run], others: Sequence[Run], tasks: Sequence[str]) -> dict[str, Any]:
+    """One learner's scores less another's, on the seeds that both have: by task, and the mean."""
+    theirs = {(run.task, run.seed): run.measured.score for run in others if run.measured}
+    pairs: dict[str, list[tuple[float, float]]] = {task: [] for task in tasks}
+    for run in runs:
+        if run.measured and run.task in tasks and (run.task, run.seed) in theirs:
+            pairs[run.task].append((run.measured.score, theirs[run.task, run.seed]))
+    gaps = {task: np.subtract(*np.transpose(both)) for task, both in pairs.items() if both}
+    each = {
+        task: statistics.mean_over_seeds(gap, mixed=statistics.learned_nothing(pairs[task]) > 0)
+        for task, gap in gaps.items()
+    }
+    whole = len(gaps) == len(tasks) and all(run.measured for run in (*runs, *others))
+    mean = statistics.overall_mean(list(gaps.values()), seed=0) if whole else None
+    return {"tasks": each, "mean": mean}

@@ -35,14 +35,28 @@ def overall_table(found: Findings) -> Table:
         if learner.interquartile_mean or not learner.published:
             costs = (_total(found, learner, name) for name in ("steps", "cpu_seconds", "seconds"))
             stuck = sum(one.learned_nothing for one in learner.tasks.values())
-            figures = shown(learner.interquartile_mean), shown(learner.mean), str(stuck)
+            figures = (
+                shown(learner.interquartile_mean),
+                shown(learner.mean),
+                str(stuck),
+                learner.weakest_task or NOTHING,
+            )
             rows.append([_marked(found, learner), *figures, *costs])
-    headings = ["learner", "IQM", "mean", "learned nothing", "steps", "CPU s", "wall s"]
+    headings = [
+        "learner",
+        "IQM",
+        "mean",
+        "learned nothing",
+        "weakest task",
+        "steps",
+        "CPU s",
+        "wall s",
+    ]
     if found.all_published:
         headings, rows = headings[:-1], [row[:-1] for row in rows]
     tasks = found.tasks[0] if len(found.tasks) == 1 else f"{len(found.tasks)} tasks"
     notes = [
-        "Scores run from the random policy (0) to the best possible (1), on unseen levels.",
+        f"Scores run from the random policy (0) to the best possible (1), on {found.split} levels.",
         "IQM is the interquartile mean of all runs. Steps and seconds are for one seed.",
         "A run learned nothing if it scored no more than always walking up does, which is 0.10.",
         f"Published seconds are CPU time on one core of {found.processor}.",
@@ -63,9 +77,61 @@ def score_table(found: Findings) -> Table:
     ]
     scripts = ([one["score"] for one in found.references[task]] for task in found.tasks)
     best = [number(max(scores, default=None), "{:.2f}") for scores in scripts]
-    rows.append(["script with the same view", *best, NOTHING])
+    if any(found.references.values()):
+        rows.append(["script with the same view", *best, NOTHING])
     headings = ("learner", *found.tasks, "overall")
-    return Table(f"Scores on the {found.task_set} tasks", headings, rows, remarks(found))
+    title = f"Scores on the {found.task_set} tasks' {found.split} levels"
+    note = (
+        "A task's score is the mean over seeds, and overall is the interquartile mean of all runs."
+    )
+    return Table(title, headings, rows, [note, *remarks(found)])
+
+
+def number_table(sets: Sequence[Findings]) -> Table:
+    """The scores of every set as bare numbers, for a spreadsheet."""
+    rows: dict[tuple[str, bool], dict[str, str]] = {}
+    marks: dict[tuple[str, bool], set[str]] = {}
+    headings = []
+    for found in sets:
+        overall = "overall" if len(sets) == 1 else f"overall ({found.task_set})"
+        headings += [*found.tasks, overall]
+        for one in found.learners:
+            key, scores = (one.learner, one.published), {t: s.score for t, s in one.tasks.items()}
+            estimates = scores | {overall: one.interquartile_mean}
+            cells = {name: f"{each['value']:z.4f}" for name, each in estimates.items() if each}
+            rows.setdefault(key, {}).update(cells)
+            marks.setdefault(key, set()).update(*(task.marks for task in one.tasks.values()))
+    lines = []
+    for (name, published), cells in rows.items():
+        numbers = (cells.get(heading, "") for heading in headings)
+        lines.append(
+            [name, *numbers, str(int(published)), " ".join(sorted(marks[name, published]))]
+        )
+    return Table("Scores", ["learner", *headings, "published", "marks"], lines)
+
+
+def difference_table(found: Findings) -> Table:
+    """Each learner's scores less the baseline's."""
+    rows = [
+        [
+            _marked(found, learner),
+            *(shown(gaps["tasks"].get(task), "{:+z.2f}") for task in found.tasks),
+            shown(gaps["mean"], "{:+z.2f}"),
+        ]
+        for learner, gaps in found.differences
+        if gaps["tasks"]
+    ]
+    baseline = found.label(found.baseline) if found.baseline else ""
+    note = "Each run is paired with the baseline's run of the same task and seed."
+    return Table(
+        f"Scores less those of {baseline}", ("learner", *found.tasks, "mean"), rows, [note]
+    )
+
+
+def summary_tables(found: Findings) -> list[Table]:
+    """The paired differences, if there are any, and then the overall scores."""
+    paired = difference_table(found)
+    return [paired, overall_table(found)] if paired.rows else [overall_table(found)]
 
 
 def remarks(found: Findings) -> list[str]:

@@ -1,15 +1,20 @@
 """One run of the suite: a learner trained on one task with one seed, and scored."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
+
+from crossing_agents import Policy
+from crossing_agents.adapters import FAULTS
 
 from crossing_env.registration.suite import SuiteTask
 from crossing_training._support.seeding import seeded_globals
 from crossing_training.learners.protocol import Learner, checkpoints
+from crossing_training.rollouts.values import value_errors
 from crossing_training.suite.monitor import Monitor
-from crossing_training.suite.scoring import check_fair, score
+from crossing_training.suite.scoring import check_fair, held_out, score
 
 _MOST_CURVE_POINTS = 20
 
@@ -30,6 +35,8 @@ class Measurements:
     """(steps, score on validation levels). Empty unless the learner yields as it goes."""
     marks: tuple[str, ...] = ()
     """What the monitor noticed."""
+    value_errors: Sequence[tuple[int, float | None, float | None]] = ()
+    """(steps, error on best moves, error on losing moves), for a policy that offers values."""
 
 
 def train_and_score(
@@ -44,6 +51,18 @@ def train_and_score(
         return result
 
     curve: list[tuple[int, float]] = []
+    errors: list[tuple[int, float | None, float | None]] = []
+
+    def examine(steps: int, policy: Policy) -> None:
+        check_fair(policy, task)
+        if isinstance(result, Iterator):
+            curve.append((steps, round(score(policy, task, "validation").score, 3)))
+        # Values that cannot be read or have diverged leave a gap, and cost the run no score.
+        with suppress(*FAULTS), seeded_globals(seed):
+            if found := value_errors(policy, held_out(task, "validation"), task.gamma):
+                best, losing = (None if one is None else round(one, 3) for one in found)
+                errors.append((steps, best, losing))
+
     seconds, cpu_seconds = -time.perf_counter(), -time.process_time()
     monitor = Monitor(split)
     with seeded_globals(seed), monitor.watching():
@@ -52,20 +71,24 @@ def train_and_score(
             if isinstance(result, Iterator) and steps >= due:
                 began, cpu_began = time.perf_counter(), time.process_time()
                 with monitor.paused():
-                    check_fair(policy, task)
-                    curve.append((steps, round(score(policy, task, "validation").score, 3)))
+                    examine(steps, policy)
                 seconds -= time.perf_counter() - began
                 cpu_seconds -= time.process_time() - cpu_began
     seconds, cpu_seconds = seconds + time.perf_counter(), cpu_seconds + time.process_time()
 
+    if not curve or curve[-1][0] < steps:
+        examine(steps, policy)
     check_fair(policy, task)
-    if not isinstance(result, Iterator):
-        said = int(getattr(result, "num_timesteps", 0))  # An SB3 model keeps count.
-    else:
-        said = steps
-        if not curve or curve[-1][0] < steps:
-            curve.append((steps, round(score(policy, task, "validation").score, 3)))
+    # An SB3 model keeps count of its steps, those of its worker processes too.
+    said = steps if isinstance(result, Iterator) else int(getattr(result, "num_timesteps", 0))
     final = score(policy, task, split)
-    times = round(seconds, 2), round(cpu_seconds, 2)
-    taken, marks = max(said, monitor.steps) or None, tuple(sorted(monitor.marks))
-    return Measurements(round(final.score, 4), final.win_rate, taken, *times, curve, marks)
+    return Measurements(
+        round(final.score, 4),
+        final.win_rate,
+        max(said, monitor.steps) or None,
+        round(seconds, 2),
+        round(cpu_seconds, 2),
+        curve,
+        tuple(sorted(monitor.marks)),
+        errors,
+    )

@@ -178,11 +178,14 @@ def _diagnostics(results: Sequence[Result]) -> Table:
                 number(critic.get("mean_absolute_error"), "{:.3f}"),
                 number(critic.get("correlation"), "{:.2f}"),
                 number(critic.get("q_overestimation"), "{:+.3f}"),
+                number(critic.get("best_move_error"), "{:+.3f}"),
+                number(critic.get("losing_move_error"), "{:+.3f}"),
                 number(critic.get("gamma"), "{:g}"),
             ]
             rows.append([result.policy, *cells])
     headings = ("policy", "training wins", "gap", "critic bias", "critic error", "correlation")
-    return Table("Diagnostics", (*headings, "Q too high by", "gamma"), rows)
+    errors = ("Q too high by", "on best moves", "on losing moves")
+    return Table("Diagnostics", (*headings, *errors, "gamma"), rows)
 
 
 def _pairs(pairs: Sequence[Mapping[str, Any]], labels: Mapping[str, str]) -> Table:
