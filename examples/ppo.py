@@ -16,22 +16,21 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 
-@dataclass(frozen=True)
+@dataclass
 class Settings:
     steps: int = 1_000_000
     gamma: float = 0.97
     seed: int = 0
     rollout_steps: int = 4
-    minibatches: int = 4
-    learning_rate: float = 6e-3  # It falls to 0 over the budget.
-    gae_lambda: float = 0.8
+    minibatches: int = 2
+    learning_rate: float = 3e-3  # It falls to 0 over the budget.
+    gae_lambda: float = 0.6
     clip: float = 0.2
-    entropy_bonus: float = 0.02
+    log_barrier: float = 0.03
+    num_envs: int = 0  # 0 lets it grow with the budget, so a small budget still gets many updates.
 
-    @property
-    def num_envs(self) -> int:
-        """The batch grows with the budget, so that a small budget still gets many updates."""
-        return min(max(self.steps // 1000, 32), 1024)
+    def __post_init__(self) -> None:
+        self.num_envs = self.num_envs or min(max(self.steps // 1500, 16), 1024)
 
 
 class Rollout(NamedTuple):
@@ -56,9 +55,12 @@ class Agent(nn.Module):
         inputs = gymnasium.spaces.flatdim(envs.single_observation_space)
         outputs = gymnasium.spaces.flatdim(envs.single_action_space) + 1
         self.layers = nn.Sequential(
-            nn.Linear(inputs, 64), nn.ReLU(True), nn.Linear(64, 64), nn.ReLU(True),
+            nn.Linear(inputs, 64), nn.LayerNorm(64), nn.ReLU(True),
+            nn.Linear(64, 64), nn.LayerNorm(64), nn.ReLU(True),
             nn.Linear(64, outputs),
         )  # fmt: skip
+        for parameter in self.layers[-1].parameters():
+            nn.init.zeros_(parameter)  # The first policy is uniform, and the first values are 0.
 
     def forward(self, observations: Tensor | NDArray[Any]) -> tuple[Tensor, Tensor]:
         """The log-probability of each action, and the value."""
@@ -120,14 +122,16 @@ def update(agent: Agent, optimiser: torch.optim.Adam, rollout: Rollout, settings
     seen, actions, taken, old_values, advantages = (part.flatten(0, 1) for part in rollout[:5])
     real = rollout.real.flatten().nonzero()[:, 0]
     returns = old_values + advantages
-    advantages = (advantages - advantages[real].mean()) / (advantages[real].std() + 1e-8)
+    # Until a reward is found the advantages are only noise, which the 0.03 keeps small.
+    advantages = (advantages - advantages[real].mean()) / (advantages[real].std() + 0.03)
     for rows in real[torch.randperm(len(real))].tensor_split(settings.minibatches):
         log_probs, values = agent(seen.index_select(0, rows))
         ratio = (log_probs.gather(1, actions[rows, None])[:, 0] - taken[rows]).exp()
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         gain = torch.minimum(ratio * advantages[rows], clipped * advantages[rows])
-        entropy = -(log_probs.exp() * log_probs).sum(-1)
-        loss = 0.5 * (values - returns[rows]).square() - gain - settings.entropy_bonus * entropy
+        # An entropy bonus has no gradient once the softmax saturates, and a log barrier has.
+        barrier = -settings.log_barrier * log_probs.mean(-1)
+        loss = 0.5 * (values - returns[rows]).square() - gain + barrier
         optimiser.zero_grad()
         loss.mean().backward()
         optimiser.step()
@@ -137,7 +141,7 @@ def train(
     envs: VectorEnv[Any, Any, Any], agent: Agent, settings: Settings
 ) -> Iterator[tuple[int, Rollout]]:
     """Train within the budget. After each update, yield the steps so far and their last rollout."""
-    optimiser = torch.optim.Adam(agent.parameters(), fused=True)
+    optimiser = torch.optim.Adam(agent.parameters(), betas=(0.8, 0.98), fused=True)
     done, rollouts = 0, collect(envs, agent, settings)
     while done == 0 or done + envs.num_envs * settings.rollout_steps <= settings.steps:
         rollout = next(rollouts)
@@ -147,12 +151,14 @@ def train(
         yield done, rollout
 
 
-def learn(env_id: str, steps: int, gamma: float, seed: int) -> Iterator[tuple[int, Agent]]:
+def learn(
+    env_id: str, steps: int, gamma: float, seed: int, **settings: Any
+) -> Iterator[tuple[int, Agent]]:
     """The learner: it yields the steps so far and the agent, after each tenth of the budget."""
-    settings = Settings(steps, gamma, seed)
-    envs = gymnasium.make_vec(env_id, settings.num_envs)
+    chosen = Settings(steps, gamma, seed, **settings)
+    envs = gymnasium.make_vec(env_id, chosen.num_envs)
     agent, tenths = Agent(envs, seed), 1
-    for done, _ in train(envs, agent, settings):
+    for done, _ in train(envs, agent, chosen):
         if tenths < 10 and done >= steps * tenths / 10:
             tenths += 1
             yield done, agent

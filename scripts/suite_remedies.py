@@ -1,29 +1,26 @@
-"""For each task of the suite, examples/ppo.py with the one change that should help on it.
+"""For each task of the suite, `pqn` with the one change that should help on it.
 
 If a task measures what its name says, its remedy beats the plain learner. Most of these break the
 task's rules on purpose, so they are checks on the tasks, and no entries for the suite.
 """
 
 from functools import partial
-from pathlib import Path
 
 import gymnasium
 import numpy as np
-from crossing_agents.names import imported
 from crossing_agents.networks import Planner
+from crossing_training.learners import pqn
 from torch import nn
-
-PPO = imported(f"{Path(__file__).parent.parent / 'examples' / 'ppo.py'}:learn").__globals__
 
 
 def trained(env_id, steps, gamma, seed, *, wrapper=None, change_agent=None, **options):
-    settings = PPO["Settings"](steps, gamma, seed)
+    settings = pqn.Settings(steps, gamma, seed)
     envs = gymnasium.make_vec(env_id, settings.num_envs, **options)
     envs = wrapper(envs) if wrapper else envs
-    agent = PPO["Agent"](envs, seed)
+    agent = pqn.Agent(envs, settings)
     if change_agent:
         change_agent(agent, envs)
-    for _ in PPO["train"](envs, agent, settings):
+    for _ in pqn.train(envs, agent, settings):
         pass
     return agent
 
@@ -68,8 +65,7 @@ class HistoryPolicy:
 
     def predict(self, observation, state=None, episode_start=None, deterministic=False):
         before, actions = state or (observation, np.zeros(len(observation), int))
-        seen = with_history(observation, before, actions, episode_start)
-        actions, _ = self.agent.predict(seen, deterministic=deterministic)
+        actions, _ = self.agent.predict(with_history(observation, before, actions, episode_start))
         return actions, (observation.copy(), actions)
 
 
@@ -77,46 +73,50 @@ def remembering(*arguments):
     return HistoryPolicy(trained(*arguments, wrapper=History))
 
 
-def centred(boards):
-    """Easy's traffic planes and the board's outline, in a 7x7 window around the player."""
-    planes = boards.reshape(len(boards), -1, 6, 7).copy()
-    row, column = np.divmod(planes[:, 0].reshape(len(boards), -1).argmax(axis=1), 7)
-    planes[:, 1] = 1  # Easy has no shelter, so this plane is free to mark the board.
+def centred(boards, shape):
+    """The traffic planes and the board's outline, in a 7x7 window around the player."""
+    planes = boards.reshape(len(boards), *shape).copy()
+    row, column = np.divmod(planes[:, 0].reshape(len(boards), -1).argmax(axis=1), shape[-1])
+    planes[:, 1] = 1  # These tasks have no shelter, so its plane is free to mark the board.
     padded = np.pad(planes[:, 1:], ((0, 0), (0, 0), (3, 3), (3, 3)))
     windows = np.lib.stride_tricks.sliding_window_view(padded, (7, 7), axis=(2, 3))
     return windows[np.arange(len(boards)), :, row, column].reshape(len(boards), -1)
 
 
 class Centred(gymnasium.vector.VectorObservationWrapper):
-    def __init__(self, envs):
+    def __init__(self, envs, shape):
         super().__init__(envs)
-        size = centred(envs.observation_space.low).shape[1]
+        self.shape = shape
+        size = centred(envs.observation_space.low, shape).shape[1]
         self.single_observation_space = gymnasium.spaces.Box(0, 1, (size,))
 
     def observations(self, observations):
-        return centred(observations)
+        return centred(observations, self.shape)
 
 
 class CentredPolicy:
-    def __init__(self, agent):
-        self.agent = agent
+    def __init__(self, agent, shape):
+        self.agent, self.shape = agent, shape
 
     def predict(self, observation, state=None, episode_start=None, deterministic=False):
-        return self.agent.predict(centred(observation), deterministic=deterministic)
+        return self.agent.predict(centred(observation, self.shape))
 
 
-def centring(*arguments):
-    return CentredPolicy(trained(*arguments, wrapper=Centred))
+def centring(env_id, *arguments):
+    shape = gymnasium.make(env_id, flatten=False).observation_space.shape
+    return CentredPolicy(trained(env_id, *arguments, wrapper=partial(Centred, shape=shape)), shape)
 
+
+MORE_LEVELS = "unlimited training levels", partial(trained, num_levels=None)
+HISTORY = "the last observation and action too", remembering
+PROGRESS = "progress rewards in training", partial(trained, rewards="progress")
+CENTRING = "the same planes, centred on the player", centring
 
 REMEDIES = {
     "Basic": ("four times the steps", longer),
-    "Planning": (
-        "the planner network",
-        partial(trained, change_agent=add_planner),
-    ),
-    "Generalisation": ("unlimited training levels", partial(trained, num_levels=None)),
-    "Memory": ("the last observation and action too", remembering),
-    "Exploration": ("progress rewards in training", partial(trained, rewards="progress")),
-    "Board": ("its planes centred on the player", centring),
+    "Planning": ("the planner network, on the same view", partial(trained, change_agent=add_planner)),
+    "Generalisation": MORE_LEVELS,
+    "Memory": HISTORY,
+    "Exploration": PROGRESS,
+    "Board": CENTRING,
 }
