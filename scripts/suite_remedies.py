@@ -114,7 +114,10 @@ CENTRING = "the same planes, centred on the player", centring
 
 REMEDIES = {
     "Basic": ("four times the steps", longer),
-    "Planning": ("the planner network, on the same view", partial(trained, change_agent=add_planner)),
+    "Planning": (
+        "the planner network, on the same view",
+        partial(trained, change_agent=add_planner),
+    ),
     "Generalisation": MORE_LEVELS,
     "Memory": HISTORY,
     "Exploration": PROGRESS,
