@@ -19,7 +19,8 @@ ONE = ("--task", "basic", "--seeds", "0")
 
 def test_settings_reach_the_learner_and_never_mix_nor_do_splits(crossing, tmp_path):
     (tmp_path / "m.py").write_text(
-        "def learn(env_id, steps, gamma, seed, depth=1):\n    yield steps, f'lookahead-{depth}'"
+        "def learn(env_id, steps, gamma, seed, depth=0):\n"
+        "    yield steps, 'lookahead-3' if depth else 'forward'"
     )
     tuning = ("suite", "m.py:learn", *ONE, "--split", "validation", "--json", "-")
     crossing(*tuning)

@@ -5,7 +5,8 @@ import json
 import gymnasium
 import numpy as np
 import pytest
-from crossing_agents import LookaheadPolicy, OraclePolicy, RandomPolicy
+from crossing_agents import LookaheadPolicy, OraclePolicy, RandomPolicy, load_policy
+from crossing_training.rollouts.rollout import PolicyError, play
 from crossing_training.suite import scoring
 from crossing_training.suite.tasks import TASKS, find_tasks, reference_policy
 
@@ -105,3 +106,20 @@ assert "Basic-v1: A trial" in str(SuiteReport([run], core))
 print([task.env_id for task in tasks.find_tasks(["basic", "basic-v1"])])
 """
     assert python(code) == "['Crossing/Suite-Basic-v0', 'Crossing/Suite-Basic-v1']\n"
+
+
+@pytest.mark.parametrize("name", ["Planning", "Exploration"])
+def test_the_score_is_that_of_the_benchmarks_episodes(name):
+    def wanders(observation):
+        return int(observation.sum()) % 5 % 4 * (observation[2 * 49 + 4 * 7 + 3] > 0)
+
+    task, policy = TASKS[name], load_policy(wanders)
+    episodes = play(policy, scoring.held_out(task, "validation"))
+    ends = scoring.anchors(task, "validation")
+    expected = (episodes.returns.mean() - ends["random"]) / (ends["best"] - ends["random"])
+    assert len(set(episodes.outcome)) > 1
+    assert scoring.score(policy, task, "validation") == pytest.approx(
+        (expected, episodes.won.mean())
+    )
+    with pytest.raises(PolicyError, match="on level 0: ZeroDivisionError"):
+        scoring.score(load_policy(lambda observation: 1 // 0), task, "validation")

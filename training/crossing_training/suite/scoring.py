@@ -6,10 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from crossing_agents.adapters import FAULTS
 from crossing_agents.policy import Policy
+from numpy.typing import NDArray
 
+from crossing_env import CrossingVectorEnv
 from crossing_env.registration.suite import SuiteTask
-from crossing_training.rollouts.rollout import observation_of, play
+from crossing_training._support.seeding import seeded_globals
+from crossing_training.rollouts.rollout import PolicyError, cause_of, observation_of, play
+from crossing_training.rollouts.stepper import Stepper
 from crossing_training.rollouts.task import Task
 
 LEVELS = {"validation": 500, "test": 1000}
@@ -51,9 +56,36 @@ def anchors(task: SuiteTask, split: str) -> dict[str, float]:
 
 def score(policy: Policy, task: SuiteTask, split: str) -> Score:
     """Play each level once, greedily. Returns are undiscounted, under the task's own rewards."""
-    episodes, ends = play(policy, held_out(task, split)), anchors(task, split)
-    gain = (episodes.returns.mean() - ends["random"]) / (ends["best"] - ends["random"])
-    return Score(float(gain), float(episodes.won.mean()))
+    levels, ends = held_out(task, split), anchors(task, split)
+    try:
+        with seeded_globals(levels.seed):
+            returns, won = _play_once(policy, levels)
+    except FAULTS as error:
+        play(policy, levels)  # The benchmark's loop finds the level on which a policy fails.
+        raise PolicyError(f"on {split} levels: {cause_of(error)}") from error
+    gain = (returns.mean() - ends["random"]) / (ends["best"] - ends["random"])
+    return Score(float(gain), float(won.mean()))
+
+
+def _play_once(policy: Policy, levels: Task) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """Each level's return and win. `play` also judges every move, at three times the cost."""
+    count, settings = levels.episodes, levels.settings_for(policy.observation_options)
+    settings = settings.with_levels({"num_levels": count})
+    envs = CrossingVectorEnv(count, autoreset_mode="SameStep", _parsed=settings)
+    numbers = np.arange(count)
+    observations, _ = envs.reset(seed=levels.seeds(numbers), options={"level": numbers})
+    stepper, actions = Stepper(policy, envs, levels.seed), np.zeros(count, np.int64)
+    returns, (won, ended, over) = np.zeros(count), np.zeros((3, count), np.bool_)
+    while not over.all():
+        # A policy with memory keeps it by row, and one that reads the batch reads every row.
+        rows = ~over if policy.memoryless and not policy.privileged else slice(None)
+        actions[rows] = stepper.actions(observations[rows], envs.action_masks()[rows], ended[rows])
+        observations, rewards, terminated, truncated, info = envs.step(actions)
+        returns += rewards * ~over
+        if (ended := terminated | truncated).any():
+            won |= info["final_info"]["is_success"] & ended & ~over
+            over |= ended
+    return returns, won
 
 
 def check_fair(policy: Policy, task: SuiteTask) -> None:

@@ -1,7 +1,7 @@
 """One run of the suite: a learner trained on one task with one seed, and scored."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -35,8 +35,11 @@ class Measurements:
     """(steps, score on validation levels). Empty unless the learner yields as it goes."""
     marks: tuple[str, ...] = ()
     """What the monitor noticed."""
-    value_errors: Sequence[tuple[int, float | None, float | None]] = ()
+    value_errors: list[tuple[int, float | None, float | None]] = field(default_factory=list)
     """(steps, error on best moves, error on losing moves), for a policy that offers values."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"value_errors": []} | state)  # Format 1 had none.
 
 
 def train_and_score(
