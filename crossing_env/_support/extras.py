@@ -1,5 +1,6 @@
 """Optional dependencies, and the one line that says how to get them."""
 
+import re
 from importlib.util import find_spec
 
 _MODULES = {
@@ -33,3 +34,16 @@ def require_extra(extra: str, purpose: str, only: str | None = None) -> None:
             f'{purpose} needs the {extra} extra: run pip install ".[{extra}]" '
             "in a clone of crossing-env"
         )
+
+
+def require_version(package: str, oldest: tuple[int, int], purpose: str) -> None:
+    """Raise MissingExtraError if an older release is installed, as another project may pin one."""
+    from importlib.metadata import distributions
+
+    for found in [*distributions(name=package)][:1]:
+        if tuple(map(int, re.findall("[0-9]+", found.version)[:2])) < oldest:
+            wanted = "{}.{}".format(*oldest)
+            raise MissingExtraError(
+                f"{purpose} needs {package} {wanted} or newer, but {found.version} is installed: "
+                f'run pip install "{package}>={wanted}"'
+            )

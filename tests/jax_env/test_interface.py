@@ -14,7 +14,7 @@ from gymnax.environments.environment import Environment
 from gymnax.wrappers import FlattenObservationWrapper, LogWrapper
 
 from crossing_env import LaneSpec, Level, generate_level, jax_env, solve
-from tests.helpers import ROOT
+from tests.helpers import ROOT, python
 
 KEY = jax.random.key(0)
 NEVER_REPEATS = Level(59, 99, 0, [LaneSpec(n, (0,), (1,) + (0,) * n) for n in (4, 6, 8, 10)])
@@ -156,8 +156,17 @@ def test_the_speed_row(crossing):
 def test_the_manuals_examples_run():
     page = (ROOT / "docs" / "jax.md").read_text(encoding="utf-8")
     examples = re.findall("^```python untested\n(.*?)^```", page, re.S | re.M)
-    assert len(examples) == 2
-    exec("\n".join(examples), {})
+    assert len(examples) == 3
+    exec("\n".join(examples), names := {})
+    env, params = names["env"], names["env_params"]
+    assert len(env.step(KEY, env.reset(KEY, params)[1], 0, params)) == 5
+
+
+def test_a_gymnax_that_steps_to_five_values_is_refused(tmp_path):
+    (old := tmp_path / "gymnax-0.0.9.dist-info").mkdir()
+    (old / "METADATA").write_text("Name: gymnax\nVersion: 0.0.9\n")
+    code = "try:\n import crossing_env.jax_env\nexcept ImportError as error:\n print(error)"
+    assert "needs gymnax 1.1 or newer, but 0.0.9 is installed" in python(code, cwd=tmp_path)
 
 
 def test_rejaxs_ppo_learns_easy(monkeypatch, capsys):
