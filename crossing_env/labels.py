@@ -26,14 +26,20 @@ def q_values(
 ) -> NDArray[np.float64]:
     """The exact value of each action in each state, with shape (n, 4) and no step limit.
 
-    `states` come from `get_state()`, or are rows from `get_state_array()`, in any order and from
-    any levels. An array of any shape is read as a flat one. Each level is solved only once.
-
     >>> from crossing_env import CrossingVectorEnv
     >>> envs = CrossingVectorEnv(3)
     >>> _ = envs.reset(seed=0)
     >>> bool(np.allclose(q_values(envs.get_state_array(), gamma=0.9), envs.q_values(0.9)))
     True
+
+    Args:
+        states: From `get_state()`, or rows from `get_state_array()`, in any order and from any
+            levels. An array of any shape is read as a flat one. Each level is solved only once.
+        gamma: The discount.
+        rewards, slip: As the environment's options.
+
+    Raises:
+        ValueError: If a row is blank, or was cut to fit an array of another dtype.
     """
     terms = (
         parse_rewards(rewards),

@@ -19,7 +19,7 @@ class Policy:
     """The base of every policy here. A subclass writes `act`, for a batch of observations.
 
     It may also write `action_probabilities`, `values` and `q_values`, each of such a batch. The
-    three `gives_...` properties say which it has.
+    three `gives_...` properties say which it has. `seed` fixes its own randomness, `rng`.
     """
 
     observation_options: Mapping[str, Any] = {}

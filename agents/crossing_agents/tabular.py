@@ -69,6 +69,12 @@ def value_iteration(
     >>> policy = value_iteration(env)
     >>> bool(np.allclose(policy.q, env.unwrapped.table.q_values(0.95)))
     True
+
+    Args:
+        env: An environment with `obs_type="state"`.
+        gamma: The discount.
+        tolerance: The largest change in a sweep that counts as none.
+        sweeps: After this many without settling, it raises ValueError.
     """
     table = _table_of(env, gamma=gamma)
     q = [[0.0] * table.nA for _ in range(table.nS)]
@@ -100,7 +106,13 @@ def q_learning(
 ) -> TabularPolicy:
     """Learn off-policy: move each value toward the reward plus the *best* next value.
 
-    An `initial_value` above the true values makes it try every move.
+    Args:
+        env: An environment with `obs_type="state"`.
+        episodes: How many to learn from.
+        gamma, learning_rate: The discount, and the share of each error that is corrected.
+        epsilon: The chance of a random move.
+        initial_value: Every value at first. One above the true values makes it try every move.
+        seed: Fixes its exploring and the slips.
     """
     table = _table_of(env, gamma=gamma, learning_rate=learning_rate, epsilon=epsilon)
     q, rng = _blank_values(table, initial_value), np.random.default_rng(seed)
@@ -129,7 +141,8 @@ def sarsa(
 ) -> TabularPolicy:
     """Learn on-policy: move each value toward the reward plus that of the move *really* made next.
 
-    It learns the worth of its own exploring, so `epsilon` falls to 0 over the episodes.
+    It learns the worth of its own exploring, so `epsilon` falls to 0 over the `episodes`. `env`,
+    `gamma`, `learning_rate`, `initial_value` and `seed` are as for `q_learning`.
     """
     table = _table_of(env, gamma=gamma, learning_rate=learning_rate, epsilon=epsilon)
     q, rng = _blank_values(table, initial_value), np.random.default_rng(seed)

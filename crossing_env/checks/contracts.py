@@ -24,7 +24,10 @@ _BATCH_SIZE = 3
 
 
 def check_determinism(make_env: MakeEnv, steps: int = STEPS, seed: int = 0) -> None:
-    """One seed and one list of actions give one trajectory, in a new environment or a used one."""
+    """One seed and one list of actions give one trajectory, in a new environment or a used one.
+
+    It plays `steps` random actions from `seed` on what `make_env` makes.
+    """
     with closing(make_env()) as first, closing(make_env()) as second:
         actions = actions_for(first.action_space, steps, seed)
         plays = [
@@ -36,7 +39,10 @@ def check_determinism(make_env: MakeEnv, steps: int = STEPS, seed: int = 0) -> N
 
 
 def check_copies(make_env: MakeEnv, steps: int = STEPS, seed: int = 0) -> None:
-    """A deep copy or a pickle from mid-episode goes on as the original does, and apart from it."""
+    """A deep copy or a pickle from mid-episode goes on as the original does, and apart from it.
+
+    It plays `steps` random actions from `seed` on what `make_env` makes.
+    """
     copiers: dict[str, Callable[[Any], Any]] = {
         "deep copy": copy.deepcopy,
         "pickle": lambda env: pickle.loads(pickle.dumps(env)),
@@ -56,7 +62,10 @@ def check_copies(make_env: MakeEnv, steps: int = STEPS, seed: int = 0) -> None:
 
 
 def check_fresh_arrays(make_env: MakeEnv, steps: int = STEPS, seed: int = 0) -> None:
-    """What was returned never changes, and editing it changes nothing."""
+    """What was returned never changes, and editing it changes nothing.
+
+    It plays `steps` random actions from `seed` on what `make_env` makes.
+    """
     with closing(make_env()) as env:
         actions = actions_for(env.action_space, steps, seed)
         env.reset(seed=seed)
@@ -74,7 +83,10 @@ def check_fresh_arrays(make_env: MakeEnv, steps: int = STEPS, seed: int = 0) -> 
 
 
 def check_masks(make_env: MakeEnv, steps: int = STEPS, seed: int = 0) -> None:
-    """`action_masks()` equals the info's mask, and without slip says which moves are rejected."""
+    """`action_masks()` equals the info's mask, and without slip says which moves are rejected.
+
+    It plays `steps` random actions from `seed` on what `make_env` makes.
+    """
     with closing(make_env()) as env:
         slips = getattr(env.unwrapped, "options", {}).get("slip", 0) > 0
         _, info = env.reset(seed=seed)
@@ -94,7 +106,10 @@ def check_masks(make_env: MakeEnv, steps: int = STEPS, seed: int = 0) -> None:
 def check_batch(
     make_env: MakeEnv, make_batch: MakeBatch, steps: int = STEPS, seed: int = 0
 ) -> None:
-    """`make_batch(n)` gives what a `SyncVectorEnv` of n single environments gives."""
+    """`make_batch(n)` gives what a `SyncVectorEnv` of n single environments gives.
+
+    It plays `steps` random actions from `seed` on what `make_env` makes.
+    """
     with closing(make_batch(_BATCH_SIZE)) as batch:
         mode = batch.metadata["autoreset_mode"]
         with closing(SyncVectorEnv([make_env] * _BATCH_SIZE, autoreset_mode=mode)) as reference:

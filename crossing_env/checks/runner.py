@@ -22,7 +22,7 @@ Check = Callable[[MakeEnv], None]
 
 @dataclass(frozen=True)
 class CheckResult:
-    """One check's name, and what it found wrong, if anything."""
+    """One check's name, and the fault that it found, if any."""
 
     name: str
     fault: str | None = None
@@ -56,7 +56,7 @@ class _InnerSpec(gymnasium.Wrapper[Any, Any, Any, Any]):
 
 
 def check_gymnasium(make_env: MakeEnv) -> None:
-    """Gymnasium's `check_env`, with any warning counted as a fault."""
+    """Gymnasium's `check_env` on what `make_env` makes, with any warning counted as a fault."""
     with closing(make_env()) as env, strictly():
         while isinstance(env, OrderEnforcing | PassiveEnvChecker):
             env = env.env
@@ -67,9 +67,12 @@ def check_gymnasium(make_env: MakeEnv) -> None:
 def run_checks(
     make_env: MakeEnv, make_batch: contracts.MakeBatch | None = None, *, extra: Iterable[Check] = ()
 ) -> list[CheckResult]:
-    """Every check's result. With `make_batch`, a batch is held against the single environment.
+    """Run every check, and return each one's result.
 
-    `extra` adds checks, such as `crossing_training.check_sb3`.
+    Args:
+        make_env: Makes a fresh environment.
+        make_batch: Makes a batch of n, to hold against the single environment.
+        extra: Further checks, such as `crossing_training.check_sb3`.
     """
     own = (
         contracts.check_determinism,

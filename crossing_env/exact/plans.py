@@ -13,7 +13,7 @@ from crossing_env.levels import Level
 
 @dataclass(frozen=True)
 class Solution:
-    """The fewest steps that cross a level, and one such crossing. Both None if there is none."""
+    """A level's fewest steps, `par`, and a `plan` that takes them. Both None with no crossing."""
 
     par: int | None
     plan: tuple[Action, ...] | None

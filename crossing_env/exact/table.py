@@ -24,7 +24,7 @@ MOST_STATE_STEPS = 10**10
 
 @dataclass(frozen=True)
 class Outcome:
-    """The chances of each ending, which sum to 1, and the expected undiscounted return."""
+    """The chances of a `win`, a `crash` and a `timeout`, and the undiscounted `expected_return`."""
 
     win: float
     crash: float

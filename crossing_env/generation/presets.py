@@ -12,7 +12,7 @@ SPLITS = ("train", "validation", "test")
 
 @dataclass(frozen=True)
 class Preset:
-    """A family of generated levels. Every row between start and goal is a lane.
+    """A family of generated levels, `width` wide. Every row between 0 and `goal_row` is a lane.
 
     A lane holds `vehicles` (fewest, most) and runs either way at a speed from 1 to `top_speed`.
     With chance `alternating` it has a second, different speed from 0 to the top. `railways` rows

@@ -34,6 +34,7 @@ def mutate(level: Level, seed: int | np.random.Generator) -> Level:
 
     It differs by one edit, or by up to four where one will not do. An edit moves the start, adds,
     removes or moves a vehicle, turns a lane round, or gives it another lane's speeds.
+    `seed`, a number or a generator, picks the edits. Raises ValueError if there is no such level.
     """
     split = split_of(level)
     is_generator = isinstance(seed, np.random.Generator)

@@ -22,11 +22,16 @@ _OPTIONS = (
 def make(
     name: str, num_levels: int | None = None, **options: Any
 ) -> tuple[CrossingJaxEnv, EnvParams]:
-    """`(env, params)`, as `gymnax.make` returns them, for a name such as `medium` or an id.
+    """`(env, params)`, as `gymnax.make` returns them.
 
-    The pool holds `num_levels` levels from `start_level`: by default 10,000 generated ones, or
-    all of a fixed list. The options are the single environment's, but `dtype` defaults to float32.
-    Raises ValueError for what has no JAX form, such as the `rgb` observation.
+    Args:
+        name: An id, or a short name such as `medium`.
+        num_levels: The size of the pool, from `start_level`. By default it holds 10,000 generated
+            levels, or all of a fixed list.
+        **options: The single environment's, but `dtype` defaults to float32.
+
+    Raises:
+        ValueError: For what has no JAX form, such as the `rgb` observation.
     """
     check.known_keys("option of the JAX environment", options, _OPTIONS)
     dtype = check.choice("dtype", options.pop("dtype", "float32"), ("float32", "int8"))

@@ -33,7 +33,7 @@ _speed_cycle = lru_cache(maxsize=4096)(SpeedCycle)
 
 @dataclass(frozen=True)
 class LaneSpec:
-    """One lane of a level: its vehicles' columns at turn 0, and its cycle of signed speeds.
+    """One lane of a level, on `row`: its vehicles' `columns` at turn 0, and its cycle of `speeds`.
 
     Positive speeds go right, and the first applies on turn 1. `rail` changes only the picture.
     """
@@ -81,6 +81,13 @@ class Level:
     ... ''')
     >>> level.new_game().step("up").status
     'lost'
+
+    Attributes:
+        width: The number of columns, 2 to 60.
+        goal_row: The row that wins, 1 to 127. The player starts on row 0.
+        start_column: The player's first column.
+        lanes: The rows that have traffic.
+        shelter_rows: The rows on which no vehicle can hit.
     """
 
     width: int

@@ -34,8 +34,12 @@ class NoEpisodeError(ResetNeededError, AttributeError):
 class State:
     """Where an episode stands, from `get_state`. Immutable and hashable.
 
-    `turn` counts the moves made, and `steps` rejected ones too. `rng` is None unless it was asked
-    for; it holds the random key, and how many levels and slips have been drawn with it.
+    Attributes:
+        level, number, par: The level, its number (-1 if it has none) and its par (-1 without a
+            crossing).
+        turn, steps: The moves made, and the same with rejected moves.
+        row, column: The player's cell.
+        rng: If asked for, the random key and how many levels and slips were drawn with it.
     """
 
     level: Level

@@ -16,7 +16,11 @@ _MESSAGES = {
 
 @dataclass(frozen=True, slots=True)
 class TurnResult:
-    """A snapshot of a game. `traffic` runs lane by lane, vehicle by vehicle."""
+    """A game after `turn` turns: its `status`, its cells, and a `message` for people.
+
+    The status is running, won or lost. `player` is the player's cell, and `traffic` holds the
+    vehicles', lane by lane.
+    """
 
     turn: int
     status: str
@@ -26,7 +30,10 @@ class TurnResult:
 
 
 class Game:
-    """A crossing in progress. It keeps, and changes, the very player and lanes that it is given."""
+    """A crossing in progress. It keeps, and changes, the very `player` and `lanes` it is given.
+
+    The player wins on `goal_row`, and cannot be hit on `shelter_rows`.
+    """
 
     def __init__(
         self,

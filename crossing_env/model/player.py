@@ -7,7 +7,10 @@ DIRECTION_CHANGES = {"up": (1, 0), "down": (-1, 0), "left": (0, -1), "right": (0
 
 
 class Player:
-    """The one who crosses. It knows the board's edges, and nothing of traffic."""
+    """The one who crosses, with a `name` and a `position`.
+
+    It knows the board's edges, `width` and `goal_row`, and nothing of traffic.
+    """
 
     def __init__(self, name: str, position: Position, *, width: int, goal_row: int) -> None:
         if not name.strip():

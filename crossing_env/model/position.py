@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Position:
-    """A cell. Row 0 is the start, and rows grow toward the goal."""
+    """A cell. Row 0 is the start, rows grow toward the goal, and column 0 is on the left."""
 
     row: int
     column: int

@@ -10,7 +10,7 @@ from crossing_env.model.speeds import SpeedPolicy
 
 @dataclass(frozen=True, slots=True)
 class Vehicle:
-    """A vehicle that fills one cell."""
+    """A vehicle that fills the one cell at its position."""
 
     position: Position
 
@@ -39,7 +39,7 @@ vehicles_on_row = lru_cache(maxsize=256)(VehiclesByColumn)
 
 
 class Lane:
-    """One row of traffic, in which every vehicle goes the same distance."""
+    """A `row` of `width` cells, whose `vehicles` all go the distance that `speed_policy` gives."""
 
     def __init__(
         self, row: int, width: int, vehicles: Iterable[Vehicle], speed_policy: SpeedPolicy

@@ -30,13 +30,19 @@ def draw(
     theme: ThemeLike = "color",
     cell: int | None = None,
 ) -> Image.Image:
-    """A picture of a level at its start, or at a turn's result. `cell` is in pixels.
-
-    The overlays are `view` (what a `local` observation covers), `path` (a shortest crossing),
-    `next` (where vehicles will be next turn) and `values` (each move's Q* under default rewards).
+    """A picture of a level.
 
     >>> draw(Level.from_text("...\\nX.. +1\\n@.."), overlays=["path"], cell=20).size
     (60, 80)
+
+    Args:
+        level, result: The level, and the turn to show if not its start.
+        overlays: Any of `view` (what a `local` observation covers), `path` (a shortest crossing),
+            `next` (where vehicles will be next turn) and `values` (each move's Q* under default
+            rewards).
+        view_radius: The radius for `view`.
+        theme: A theme's name, a TOML file or a mapping of colours.
+        cell: A cell's size in pixels, 8 to 256.
     """
     par, size, colors = solve(level).par, _cell(level, cell, 32), resolve_theme(theme)
     scene = Scene(level, result or level.new_game().snapshot(), -1 if par is None else par)
@@ -49,10 +55,13 @@ def draw(
 def draw_values(
     level: Level, table: Any, turn: int = 0, *, theme: ThemeLike = "color", cell: int | None = None
 ) -> Image.Image:
-    """A table laid over its board, as it stands at one turn.
+    """A table laid over its board.
 
-    `table` has a row for each state: floats give values, integers give a policy's actions, and
-    shape (states, 4), or a `TabularPolicy`, gives both.
+    Args:
+        level, turn: The level, and the turn at which to show it.
+        table: A row for each state: floats give values, integers give a policy's actions, and shape
+            (states, 4), or a `TabularPolicy`, gives both.
+        theme, cell: As for `draw`.
     """
     array, count = np.asarray(getattr(table, "q", table)), state_count(level)
     if array.shape not in ((count,), (count, 4)):

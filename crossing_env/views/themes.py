@@ -15,7 +15,15 @@ Color = tuple[int, int, int]
 
 @dataclass(frozen=True)
 class Theme:
-    """Colours, each written `#rrggbb`. `vehicles` holds one for each speed from 1, and repeats."""
+    """Colours, each written `#rrggbb`.
+
+    Attributes:
+        verge, road, marking, shelter, ballast, rail: The ground.
+        vehicles: One for each speed from 1, and then they repeat.
+        train, player: A railway's train, and the player.
+        light, dark: Text, outlines and backgrounds.
+        bad, good: The marks of a bad move or ending, and of a good one.
+    """
 
     verge: str
     road: str

@@ -12,7 +12,8 @@ class BoardCNN(BaseFeaturesExtractor):
     """Convolves the whole board, and reads the result off at the player's cell.
 
     Reading at the player makes what it learns on one cell hold on all, which a flattened CNN or
-    an MLP would have to learn cell by cell. It needs `obs_type="board"` with `flatten=False`.
+    an MLP would have to learn cell by cell. It has `layers` convolutions of `channels` each, and
+    needs the `observation_space` of `obs_type="board"` with `flatten=False`.
     """
 
     def __init__(

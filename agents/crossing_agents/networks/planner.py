@@ -20,7 +20,7 @@ class Planner(BaseFeaturesExtractor):
     next turn. The weights are the same on every turn, so depth costs time but no parameters. The
     features are the values of the four moves, and the distances to the board's edges.
 
-    It needs `view_radius == lookahead == depth`, flat or not.
+    It needs the `observation_space` of `view_radius == lookahead == depth`, flat or not.
     """
 
     def __init__(

@@ -31,7 +31,10 @@ WEIGHTS_FILE = "weights.npz"
 
 
 def save_policy(policy: Policy, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-    """Write a tabular policy, or a network from a run or from `load_policy`, into a folder."""
+    """Write a tabular policy, or a network from a run or from `load_policy`, into a folder.
+
+    Raises ValueError for any other policy, or if the folder holds one and `overwrite` is false.
+    """
     path = Path(folder)
     if not overwrite and (path / DESCRIPTION_FILE).exists():
         raise ValueError(f"{path} holds a policy already: pass overwrite=True to replace it")

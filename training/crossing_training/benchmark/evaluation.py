@@ -47,21 +47,38 @@ def evaluate(
 ) -> Benchmark:
     """Play every policy on the same levels of each environment, as `crossing bench` does.
 
-    `policies` and `baselines` are each one policy, a list, or a mapping from a name to a policy or
-    to a list of one method's seeds. A policy is anything that `crossing_agents.load_policy` takes,
-    or a sweep folder. `envs` are ids, short names, Levels, or level files or folders. `split` is
-    `test`, unless it or `env_options` names another.
-
-    `wrapper` takes an SB3 `VecEnv` and wraps it, for `policies` but not `baselines`. `env_wrapper`
-    takes a single Gymnasium environment, for all of them; it may change the game, so there is then
-    no regret. Either may be a mapping, from some policies' names to a wrapper for each.
-
-    `gamma` is for `diagnose`, where a policy does not say its own. Each reporter is called with the
-    finished `Benchmark`. A policy that fails has an `error` in its result.
-
     >>> benchmark = evaluate(["lookahead-3"], "easy", baselines=["random"], episodes=200)
     >>> [result.figures["win_rate"] > 0.9 for result in benchmark.results]
     [True, False]
+
+    Args:
+        policies: One policy, a list, or a mapping from a name to a policy or to a list of one
+            method's seeds. A policy is anything that `crossing_agents.load_policy` takes, or a
+            sweep folder.
+        envs: Ids, short names such as `medium`, Levels, or level files or folders.
+        baselines: Further policies, which `wrapper` and the gate of `Benchmark.failures` spare.
+        episodes: How many each policy plays, one on each level.
+        split: `train`, `validation` or `test`, the default.
+        seed: Fixes the slips, and the policies' own randomness.
+        env_options: Environment options. A policy's own observation options come first.
+        stochastic: Have networks sample their moves, and not play greedily.
+        exact: Add the true chances of each ending, for policies that give action probabilities.
+        diagnose: Add the gap to the training levels, and the errors of a policy's values.
+        gamma: The discount for `diagnose`, where a policy does not say its own.
+        wrapper: A function that wraps an SB3 `VecEnv`, or a mapping from policies' names to such.
+        env_wrapper: The same for a single Gymnasium environment, and for baselines too. It may
+            change the game, so there is then no regret.
+        batch_size: The episodes played at once. By default, as many as suit the observation.
+        engine: `compiled`, or `model` to play on the rule model itself.
+        allow_pickle: Load a bare SB3 zip, which can run any code in it.
+        reporters: Functions to call with the finished benchmark.
+        progress: Show progress on standard error.
+
+    Returns:
+        A result for each policy on each environment. A policy that fails has an `error` there.
+
+    Raises:
+        ValueError: Before any play, for a policy, environment or option that cannot be used.
     """
     names: Sequence[Any] = envs if isinstance(envs, list | tuple) else [envs]
     tasks = [Task(name, env_options, episodes=episodes, split=split, seed=seed) for name in names]

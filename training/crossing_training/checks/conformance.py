@@ -31,7 +31,7 @@ _VARIATIONS: tuple[dict[str, Any], ...] = (
 
 
 def check_sb3(make_env: MakeEnv) -> None:
-    """Stable-Baselines3's `check_env`, with any warning counted as a fault."""
+    """SB3's `check_env` on what `make_env` makes, with any warning counted as a fault."""
     require_extra("train", "SB3's checker", only="stable_baselines3")
     from stable_baselines3.common.env_checker import check_env
 

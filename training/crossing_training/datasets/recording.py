@@ -51,11 +51,26 @@ def record_dataset(
     overwrite: bool = False,
     progress: bool = False,
 ) -> Path:
-    """Record episodes under Minari's folder, or under `root`. Returns the dataset's folder.
+    """Record a policy's episodes as a Minari dataset, as `crossing dataset` does.
 
-    With chance `noise` an action is drawn uniformly in place of the policy's, and recorded as
-    played. An episode replays from `reset` with its stored seed and options. The observations are
-    the policy's own, unless `env_options` holds an observation option.
+    Args:
+        policy: Anything that `crossing_agents.load_policy` takes.
+        env: An id, a short name such as `medium`, or a level file or folder.
+        dataset_id: Minari's id, such as `crossing/oracle-v0`.
+        episodes: How many to record. Each replays from `reset` with its stored seed and options.
+        noise: The chance that a random action is played, and recorded, in place of the policy's.
+        seed: Fixes the levels, the noise and the policy's own randomness.
+        env_options: Environment options. Without an observation option, the policy's are recorded.
+        root: The datasets' folder, if not Minari's own.
+        allow_pickle: Load a bare SB3 zip, which can run any code in it.
+        overwrite: Replace the data of a dataset that this function made under the same id.
+        progress: Show progress on standard error.
+
+    Returns:
+        The dataset's folder.
+
+    Raises:
+        ValueError: If an argument cannot be used, or the folder is taken.
     """
     require_extra("datasets", "a dataset")
     from minari.dataset.minari_dataset import parse_dataset_id

@@ -75,7 +75,7 @@ def algorithm_name(value: Any) -> str:
 
 @dataclass(frozen=True)
 class Recipe:
-    """Checked settings. docs/training.md describes each."""
+    """A recipe's settings, checked."""
 
     algorithm: str
     steps: int

@@ -35,7 +35,9 @@ class Episodes:
     steps: NDArray[Any]
     """Rejected moves included."""
     optimal_moves: NDArray[Any]
+    """Moves that `optimal_actions()` held."""
     rejected_moves: NDArray[Any]
+    """Moves that would have left the board."""
     blunders: NDArray[Any]
     """Moves chosen where a crossing was left, after which none is; slips and the limit aside."""
     returns: NDArray[np.float64]
@@ -43,6 +45,7 @@ class Episodes:
     regret: NDArray[np.float64]
     """The best expected return less the one obtained, both under default rewards."""
     seconds_per_decision: float = 0.0
+    """The policy's mean wall-clock time for one move."""
     worst: list[Failure] = field(default_factory=list)
     """The three crashes and the three time-outs with the most regret, all worst first."""
 

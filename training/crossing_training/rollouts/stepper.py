@@ -24,7 +24,7 @@ class Stepper:
 
     def restart(self) -> None:
         """Drop the policy's memory. The next call begins an episode in every row."""
-        self._memory: Any = None
+        self.memory: Any = None
         self._started = False
 
     def actions(self, observations: Any, masks: Any, ended: Any = False) -> Actions:
@@ -45,8 +45,8 @@ class Stepper:
     def _predict(self, observations: Any, masks: Any, ended: Any) -> Any:
         starts = np.full(len(masks), not self._started) | ended
         offered = {"action_masks": np.array(masks, np.bool_)} if self._takes_masks else {}
-        actions, self._memory = self._policy.predict(
-            observations, self._memory, starts, self._greedy, **offered
+        actions, self.memory = self._policy.predict(
+            observations, self.memory, starts, self._greedy, **offered
         )
         self._started = True
         return actions

@@ -31,10 +31,15 @@ def make_vec_env(
     num_threads: int = 1,
     **options: Any,
 ) -> "CrossingVecEnv":
-    """The compiled batch as an SB3 `VecEnv`. Its next `reset` uses `seed`, as SB3's would.
+    """The compiled batch as an SB3 `VecEnv`. It takes the environment's options too.
 
-    It takes the environment's options, as keywords or in `env_kwargs`, and `max_episode_steps` and
-    `num_threads`. With `monitor_dir`, it logs episodes as SB3's `Monitor` does.
+    Args:
+        env_id, n_envs: An id or a short name such as `medium`, and the size of the batch.
+        seed, start_index: The next `reset` gives environment i the seed `seed + start_index + i`.
+        monitor_dir: A folder to log episodes in, as SB3's `Monitor` does.
+        env_kwargs: Environment options, as a mapping.
+        max_episode_steps: A step limit, which can only lower `max_steps`.
+        num_threads: The threads that share each step.
     """
     require_extra("train", "make_vec_env", only="stable_baselines3")
     from crossing_training.sb3.vec_env import CrossingVecEnv

@@ -36,9 +36,23 @@ def sweep(
 ) -> dict[Path, str | None]:
     """Train every combination that `out` does not hold already, as `crossing sweep` does.
 
-    Returns each run's folder, with None if it is finished, or else why it failed. `workers` is the
-    runs at once on this machine; with `scheduler`, the cluster's threads decide that. `grid` lists
-    values to try for some settings, and a benchmark of the folder plays the best on validation.
+    Args:
+        envs, algos, seeds: What to combine, each as `train` takes it. No algorithm means `ppo`.
+        out: The sweep folder.
+        steps, recipe, settings, env_options: As for `train`.
+        grid: The values to try for some settings. A benchmark of the folder plays only the
+            combination that did best on validation.
+        workers: The runs at once on this machine. By default there is one for each core.
+        scheduler: A Dask scheduler's address, to train on its cluster.
+        overwrite: Train every run afresh. An earlier one moves into `replaced/` in its folder.
+        progress: Show progress on standard error.
+
+    Returns:
+        Each run's folder, with None if it is finished, or else why it failed.
+
+    Raises:
+        ValueError: Before any training, for a bad setting, a run of other settings in the way, or a
+            grid whose points would play different games.
     """
     folder, planned = SweepFolder(out), dict[RunKey, RunSettings]()
     if holds_anything(folder.path) and not folder.manifest.exists():

@@ -32,10 +32,26 @@ def train(
     overwrite: bool = False,
     progress: bool = False,
 ) -> Path:
-    """Train an agent, as `crossing train` does. Returns its run folder.
+    """Train an agent and test it, as `crossing train` does.
 
-    `recipe` is a TOML file, and `settings` override it, as in `{"learning_rate": 1e-3}`. Without
-    `out`, the folder is a new one under `runs/`. Its `result.json` holds the closing figures.
+    Args:
+        env: An id, a short name such as `medium`, or a level file or folder.
+        algo: `ppo`, the default, `maskable-ppo`, `recurrent-ppo`, `a2c` or `dqn`.
+        seed: Fixes the weights that it ends with, on one machine.
+        steps: The steps to train for, if not the recipe's.
+        engine: `compiled`, or `model` to train on the rule model itself.
+        out: The run folder. By default it is a new one under `runs/`.
+        recipe: A TOML file, laid over the algorithm's own recipe.
+        settings: Overrides of the recipe, as in `{"learning_rate": 1e-3}`.
+        env_options: Environment options.
+        overwrite: Train in a folder that holds a run, which moves into `replaced/` there.
+        progress: Show progress on standard error.
+
+    Returns:
+        The run folder. Its `result.json` holds the closing test.
+
+    Raises:
+        ValueError: If a setting cannot be used, the folder is taken, or training diverges.
     """
     if out is not None:  # Before torch is loaded, which takes seconds.
         RunFolder(out).check_free(overwrite=overwrite)
@@ -56,7 +72,16 @@ def begin(plan: RunSettings, out: PathLike | None, *, overwrite: bool, progress:
 
 
 def resume(run: PathLike, *, steps: int | None = None, progress: bool = False) -> Path:
-    """Carry a run on from its last checkpoint, to its own number of steps or a larger one."""
+    """Carry a run on from its last checkpoint, and return its folder.
+
+    Args:
+        run: The run folder.
+        steps: A larger total to train to, if not the run's own.
+        progress: Show progress on standard error.
+
+    Raises:
+        ValueError: If the folder holds no run, or a damaged one.
+    """
     _require_extras()
     folder = RunFolder(run)
     plan = folder.settings()
