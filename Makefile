@@ -56,8 +56,9 @@ docs: .venv/.all
 api: docs
 
 # These take hours. The probes' benchmark runs only what results/probes.json lacks.
-experiments: .venv/.train
-	$(BIN)/python scripts/experiments.py
+experiments: .venv/.train .venv-jax/.all
+	$(BIN)/python -m scripts.experiments
+	.venv-jax/bin/python -m scripts.rejax_experiment
 	$(BIN)/python scripts/suite_experiments.py
 	$(BIN)/python examples/level_replay.py results/level_replay.json
 	$(BIN)/python -m scripts.probe_benchmark planted built-in sb3-defaults unseen weak

@@ -1,9 +1,10 @@
 """Train and benchmark everything behind docs/results.md: `make experiments`.
 
-Runs go to runs/experiments, and finished ones are skipped. Their figures go to results/, and each
-preset's PPO run with seed 0 becomes its pretrained agent.
+Runs go under runs/experiments, and finished ones are skipped. Their figures go to results/, and
+each preset's PPO run with seed 0 becomes its pretrained agent.
 """
 
+import hashlib
 import json
 import shutil
 import sys
@@ -12,14 +13,23 @@ from pathlib import Path
 from crossing_training import evaluate, sweep
 
 from crossing_env.generation.presets import FIXED_LISTS, PRESETS
+from scripts.provenance import made_by
 
-RUNS, RESULTS = Path("runs/experiments"), Path("results")
+MLP, BOARD_CNN = "examples/mlp.toml", "examples/board-cnn.toml"
+MADE_BY = made_by(
+    "python -m scripts.experiments",
+    *(f"training/crossing_training/recipes/{name}.toml" for name in ("ppo", "a2c", "dqn")),
+    *(f"agents/crossing_agents/networks/{name}.py" for name in ("planner", "board_cnn")),
+    *(MLP, BOARD_CNN, "agents/crossing_agents/lookahead.py"),
+)
+# Runs of other recipes or networks lie in another folder, so they are never taken for finished.
+RUNS = Path("runs/experiments", hashlib.sha256(repr(MADE_BY).encode()).hexdigest()[:8])
+RESULTS = Path("results")
 PRETRAINED = Path("agents/crossing_agents/pretrained")
 EVERY_ID = [*PRESETS, *FIXED_LISTS]
 BASELINES = ["random", "forward", "blind", "lookahead-1", "lookahead-3", "lookahead-6", "oracle"]
 OTHER_ALGORITHMS = ["maskable-ppo", "a2c", "dqn"]
 LEVEL_COUNTS = [10, 100, 1000]
-MLP, BOARD_CNN = "examples/mlp.toml", "examples/board-cnn.toml"
 
 # Each is a sweep's folder, its environments, and its other arguments. Seeds default to 0-2.
 SWEEPS = [
@@ -50,6 +60,10 @@ def seeds_of(name, preset, algorithm="ppo"):
     return sorted((RUNS / name / preset / algorithm).glob("seed-*"))
 
 
+def write(file, stored):
+    (RESULTS / file).write_text(json.dumps({"made_by": MADE_BY, **stored}, indent=1) + "\n")
+
+
 def bench(file, groups, envs, **options):
     """Write one benchmark, with how long each of its runs trained."""
     stored = evaluate(groups, envs, progress=True, **options).to_dict()
@@ -66,7 +80,7 @@ def bench(file, groups, envs, **options):
     for method in (stored["across_seeds"] or {"methods": []})["methods"]:
         del method["profile"]
     stored["comparisons"] = [pair for pair in stored["comparisons"] if pair["first"] == "ppo"]
-    (RESULTS / file).write_text(json.dumps(stored, indent=1) + "\n")
+    write(file, stored)
 
 
 def bench_all():
@@ -98,7 +112,7 @@ def bench_searches():
             radius: evaluate(f"lookahead-{radius}", preset).results[0].figures["win_rate"]
             for radius in sorted(radii - {None})
         }
-    (RESULTS / "searches.json").write_text(json.dumps(wins, indent=1) + "\n")
+    write("searches.json", wins)
 
 
 def keep_pretrained():

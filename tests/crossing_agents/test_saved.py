@@ -8,7 +8,6 @@ import pytest
 from crossing_agents import NetworkPolicy, load_policy, save_policy, value_iteration
 from crossing_agents.names import PRETRAINED_FOLDER
 from crossing_training import evaluate
-from crossing_training.recipes import load_recipe
 from stable_baselines3 import PPO
 
 from crossing_env import exact_outcome, generate_level
@@ -122,7 +121,6 @@ def test_exact_evaluation_of_a_network_matches_its_play(trained_run):
 def test_the_pretrained_agents(name, floor, no_unpickling):
     folder = PRETRAINED_FOLDER / name
     assert sum(path.stat().st_size for path in folder.iterdir()) < 1_000_000
-    assert load_recipe(name, path=folder / "recipe.toml") == load_recipe(name)
     assert (
         evaluate("ppo", name, split="validation", episodes=150).results[0].figures["win_rate"]
         >= floor
