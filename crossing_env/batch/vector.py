@@ -20,11 +20,19 @@ from crossing_env.settings import EnvOptions, Settings, spells_out_options
 from crossing_env.views.renderer import RENDER_FPS, RENDER_MODES
 
 
+@spells_out_options
 class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
     """Many environments stepped by one compiled call, as `gymnasium.make_vec` returns it.
 
-    It takes the options of `CrossingEnv`, and gives the episodes of a `SyncVectorEnv` over them.
-    `autoreset_mode` is the enum or its string. `max_episode_steps` can only lower `max_steps`.
+    It gives the episodes of a `SyncVectorEnv` over `CrossingEnv`, and never reuses an array that
+    it has returned.
+
+    Args:
+        num_envs: How many environments there are.
+        autoreset_mode: When an ended episode restarts, as Gymnasium's enum or its string.
+        max_episode_steps: A step limit that can only lower `max_steps`.
+        num_threads: Threads that share a step. They help from several thousand environments up,
+            give identical results, and are safe across `fork`.
     """
 
     metadata = {  # noqa: RUF012
@@ -33,7 +41,6 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
         "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
 
-    @spells_out_options
     def __init__(
         self,
         num_envs: int = 1,
@@ -73,7 +80,8 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
         """Begin episodes. An int seeds environment i with seed + i; a list gives a seed for each.
 
         `options["level"]` is a level number or a `Level`, or a list with one for each environment.
-        `options["reset_mask"]`, a bool array, resets only those environments.
+        `options["reset_mask"]`, a bool array, resets only those environments, and the others'
+        entries in those lists are ignored.
         """
         given = check.mapping("reset's options", {} if options is None else options)
         check.known_keys("reset option", given, ["level", "reset_mask"])

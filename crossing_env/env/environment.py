@@ -31,16 +31,17 @@ from crossing_env.views.renderer import RENDER_FPS, RENDER_MODES
 from crossing_env.views.scene import Scene
 
 
+@spells_out_options
 class CrossingEnv(LevelChoice, PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
     """Cross from the start row to the goal row without sharing a cell with a vehicle.
 
-    Make one with `gymnasium.make("Crossing/Medium-v0")`. Every step is a real `Game.step`, unless
-    `engine="compiled"`. docs/environments.md describes the options, observations, rewards and info.
+    Make one with `gymnasium.make("Crossing/Medium-v0")`. The actions are 0 for up, 1 for down, 2
+    for left and 3 for right. A win or a crash terminates the episode, and the step limit truncates
+    it. docs/environments.md describes the observations, rewards and info.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
-    @spells_out_options
     def __init__(
         self,
         render_mode: str | None = None,
@@ -67,7 +68,13 @@ class CrossingEnv(LevelChoice, PlainSpec, ToyTextAttributes, gymnasium.Env[Any, 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """Begin an episode. `options={"level": ...}` plays that number or `Level`, out of turn."""
+        """Begin an episode, and return its observation and info.
+
+        Args:
+            seed: Fixes the sequence of levels, and the slips.
+            options: `{"level": ...}` plays that number or `Level`, and does not change which
+                level comes next.
+        """
         chosen = self._requested_level(options)
         if seed is not None:
             seed = check.integer("seed", seed, 0)
@@ -151,7 +158,10 @@ class CrossingEnv(LevelChoice, PlainSpec, ToyTextAttributes, gymnasium.Env[Any, 
         return moves.steps_from(self.level, self._engine.place)
 
     def q_values(self, gamma: float = 1.0) -> NDArray[np.float64]:
-        """Each move's exact value under this environment's rewards and slip, with no step limit."""
+        """Each move's exact value at the discount `gamma`, with no step limit.
+
+        The rewards and the slip are this environment's.
+        """
         dynamics = self._settings.dynamics
         table = moves.q_table(self.level, dynamics.rewards, dynamics.slip, gamma)
         return moves.values_at(table, self._engine.place)

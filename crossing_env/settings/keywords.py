@@ -1,19 +1,50 @@
-"""Every option of the environments, with its type and its default."""
+"""Every option of the environments, with its type, its default and its meaning."""
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, TypedDict, TypeVar
+from typing import Annotated, Any, TypedDict, TypeVar, get_type_hints
 
 from crossing_env.generation.presets import PresetLike
 from crossing_env.levels.files import LevelsLike
 from crossing_env.rewards import RewardsLike
 from crossing_env.views.themes import ThemeLike
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Maker = TypeVar("Maker", bound=Callable[..., Any])
+
+_MEANINGS = """
+Keyword Args:
+    preset: A preset's name, or a mapping that overrides fields of the id's preset, which
+        docs/levels.md#presets lists. None is the id's own.
+    split: `train`, `validation` or `test`. No generated level is in two of them.
+    start_level: The first level number of the range that is played.
+    num_levels: How many level numbers the range holds. None is unlimited. Unlike in Procgen, 0
+        is an error.
+    level_order: `random`, or `sequential` to play the range in order and then start again. A
+        batch of n shares a sequence out: environment i plays levels i, i + n, and so on.
+    levels: Your own levels in place of generated ones: a `Level`, its text, a file, a folder, or
+        a list of these. See docs/levels.md#writing-a-level.
+    obs_type: `local`, `board`, `state` or `rgb`. See docs/environments.md#observations.
+    view_radius: How many cells a `local` observation shows each way from the player, up to 31.
+    lookahead: How many turns of coming traffic are shown, up to 31. None is 3 for `local`, and
+        for `board` enough to make it fully observed.
+    flatten: False keeps the planes' axes as (plane, row, column).
+    dtype: `int8`, or `float32` for planes in a float32 `Box`, which SB3's `VecNormalize` needs.
+    rewards: `progress`, `sparse`, or a mapping that overrides the id's `win`, `crash`, `step`
+        and `progress`. See docs/environments.md#rewards.
+    slip: The chance that an action is replaced by one drawn uniformly from all four.
+    max_steps: The steps after which an episode is truncated. None is 8 times the goal row.
+    report_regret: True adds the best return and the regret to info. See
+        docs/curricula.md#true-regret.
+    engine: `model` plays a single environment by the plain Python rules. `compiled` plays the
+        same episodes on the batch's kernel, which is much faster. A batch is always compiled.
+    render_mode: `ansi`, `rgb_array`, `human` or None. See docs/pictures.md#render-modes.
+    theme: `color`, `mono`, `low-contrast`, or a mapping or TOML file of colours.
+    base_preset: The preset that a `preset` mapping overrides. An id sets it.
+"""
 
 
 class EnvOptions(TypedDict, total=False):
-    """docs/environments.md describes each. The annotation's second part is the default."""
+    """The second part of each annotation is the default."""
 
     preset: Annotated[PresetLike | None, None]
     split: Annotated[str, "train"]
@@ -40,14 +71,17 @@ DEFAULTS: Mapping[str, Any] = {"render_mode": None} | {
 }
 
 
-def spells_out_options(function: Function) -> Function:
-    """Show each option in place of `**options`, in `help`, Jupyter and the API reference."""
+def spells_out_options(maker: Maker) -> Maker:
+    """Show and explain each option in place of `**options`, in `help` and the API reference."""
+    function = vars(maker).get("__init__", maker)
     signature = inspect.signature(function)
     own = [one for name, one in signature.parameters.items() if name not in ("options", "_parsed")]
+    types = {"render_mode": str | None} | get_type_hints(EnvOptions)
     spelled = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
-        for name, default in DEFAULTS.items()
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=one, annotation=types[name])
+        for name, one in DEFAULTS.items()
         if name not in signature.parameters
     ]
     vars(function)["__signature__"] = signature.replace(parameters=own + spelled)
-    return function
+    maker.__doc__ = f"{inspect.getdoc(maker)}\n{_MEANINGS}"
+    return maker

@@ -1,0 +1,62 @@
+"""`help()` and the API reference explain the arguments of every public function and class."""
+
+import dataclasses
+import importlib
+import inspect
+import re
+
+import pytest
+from sphinx.pycode import ModuleAnalyzer
+
+from scripts.manual import MODULES
+
+FEW = 3
+
+
+def is_ours(value):
+    return (getattr(value, "__module__", None) or "").startswith("crossing_")
+
+
+def fields_with_docstrings(kind):
+    found = ModuleAnalyzer.for_module(kind.__module__).find_attr_docs()
+    return [field for owner, field in found if owner == kind.__name__]
+
+
+def unexplained(value):
+    """The arguments that have no entry under `Args:` or the like, and do not stand in backticks.
+
+    A dataclass's field may have a docstring of its own, and a sentence will do for a few arguments.
+    """
+    owners, explained = [value], []
+    if inspect.isclass(value):
+        if not is_ours(value.__init__):
+            return []
+        owners = [one for one in (*value.__mro__, value.__init__) if is_ours(one)]
+        explained = fields_with_docstrings(value) if dataclasses.is_dataclass(value) else []
+    text = "\n".join(inspect.cleandoc(owner.__doc__ or "") for owner in owners)
+    names = [name for name in inspect.signature(value).parameters if not name.startswith("_")]
+    explained += re.findall(r"^    ([\w*, ]+):\s", text, re.M) + re.findall(r"`\**(\w+).*?`", text)
+    if len(names) <= FEW:
+        explained += [name for name in names if name.replace("_", " ") in text.lower()]
+    return [name for name in names if name not in re.findall(r"\w+", " ".join(explained))]
+
+
+def test_an_argument_that_is_only_brushed_is_found():
+    def play(level, seed, steps, slip):
+        """Play a level for `steps`.
+
+        Args:
+            seed: Fixes the slip.
+        """
+
+    assert unexplained(play) == ["level", "slip"]
+
+
+@pytest.mark.parametrize("path", MODULES)
+def test_every_public_argument_is_explained(path):
+    if path.endswith("jax_env"):
+        pytest.importorskip("gymnax")
+    module = importlib.import_module(path)
+    values = {name: getattr(module, name) for name in module.__all__}
+    found = {name: unexplained(one) for name, one in values.items() if callable(one)}
+    assert not {name: missing for name, missing in found.items() if missing}
