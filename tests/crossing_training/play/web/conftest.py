@@ -1,18 +1,16 @@
-import shutil
-
 import pytest
 from crossing_training.play.web.export import write_game
 
-DESKTOP = {"viewport": {"width": 1100, "height": 700}}
+from tests.browsers import launched
+from tests.crossing_training.play.web.player import DESKTOP
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not shutil.which("chromium"):
-        pytest.skip("needs chromium on the PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
+@pytest.fixture(
+    scope="module", params=["chromium", pytest.param("firefox-esr", marks=pytest.mark.slow)]
+)
+def browser(request):
+    with launched(request.param) as browser:
+        yield browser
 
 
 @pytest.fixture
@@ -24,7 +22,7 @@ def open_game(browser, tmp_path):
         write_game(path := tmp_path / f"{len(contexts)}.html", *arguments, **keywords)
         contexts.append(browser.new_context(offline=True, reduced_motion=motion, **device))
         page = contexts[-1].new_page()
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: faults.append(message.text))
         page.on("request", lambda one: one.url == path.as_uri() or faults.append(one.url))
         page.goto(path.as_uri())

@@ -8,6 +8,7 @@ from crossing_training.play.rounds import Round
 from crossing_training.play.web import export
 
 from crossing_env import CrossingEnv, LaneSpec, Level, generate_level, solve
+from crossing_env.rewards import Rewards
 from tests.helpers import LEVELS, example
 
 FIRST_ROAD = LEVELS / "first_road.txt"
@@ -82,10 +83,10 @@ def test_the_early_estimate_lets_through_a_page_that_just_fits(preset, monkeypat
     export.write_game(tmp_path / "game.html", options=options)
     tables = export._packed(game_in((tmp_path / "game.html").read_text("utf-8"))["levels"])
     monkeypatch.setattr(export, "_MOST_BYTES", len(tables))
-    export._check_room(dict(enumerate(options["levels"])), "progress")
+    export._check_room(dict(enumerate(options["levels"])), Rewards())
     monkeypatch.setattr(export, "_MOST_BYTES", len(tables) // 3)
     with pytest.raises(ValueError, match="these 12 levels make a page of about"):
-        export._check_room(dict(enumerate(options["levels"])), "progress")
+        export._check_room(dict(enumerate(options["levels"])), Rewards())
 
 
 def test_a_page_too_large_is_refused(monkeypatch, tmp_path):

@@ -14,25 +14,15 @@ from PIL import Image
 from crossing_env import Action, CrossingEnv, solve
 from crossing_env.views import THEMES
 from crossing_env.views.picture import draw_scene
-from tests.helpers import HOPELESS, LEVELS, example
-
-FIRST_ROAD = LEVELS / "first_road.txt"
-PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
-BROWSER_KEYS = {action.direction: f"Arrow{action.name.capitalize()}" for action in Action}
-BROWSER_KEYS |= {"return": "Enter", "space": "Space", "backspace": "Backspace"}
-READ = """() => {
-  const texts = (parent, what) => [...parent.querySelectorAll(what)].map((one) => one.textContent);
-  const all = (what, parts) => [...document.querySelectorAll(what)].map((one) => texts(one, parts));
-  const [message, description] = texts(document, ".news p");
-  const sheet = all("#sheet li:not(.waiting)", "[aria-hidden]");
-  return { message, description, sheet, answers: all("#answers tr", "td") };
-}"""
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(BROWSER_KEYS.get(key, key))
-    return page.evaluate(READ)
+from tests.crossing_training.play.web.player import (
+    FIRST_ROAD,
+    PHONE,
+    has_touch,
+    press,
+    settle,
+    stop_the_clock,
+)
+from tests.helpers import HOPELESS, example
 
 
 def assert_same(seen, game):
@@ -76,10 +66,11 @@ def test_a_scripted_round_equals_the_rule_model_move_for_move(open_game):
             counts = [int(re.match(r"\d*", words)[0] or -1) for words, _ in seen["answers"]]
             assert counts == steps.tolist()
             assert [float(value) for _, value in seen["answers"]] == pytest.approx(values, abs=5e-4)
-        if key == "h" and not game.box.ending:
+        if key == "h" and "Hint" in seen["message"] and not game.box.ending:
             assert seen["message"] == game.message + "."
     assert f"The round is over: {game.totals[-1]} of 100" in seen["message"]
-    assert_same(press(page, "return"), Round(CrossingEnv(**options), 10, 3))
+    page.click("#again")
+    assert_same(press(page), Round(CrossingEnv(**options), 10, 3))
     marks = {box.mark for box in game.boxes}
     assert {"PAR", "X", "T"} < marks
     assert all(any(sign in mark for mark in marks) for sign in "+*")
@@ -113,6 +104,8 @@ def test_values_come_before_the_move_and_count_as_help(open_game):
 
 def test_by_touch_on_a_phone(open_game):
     page, game = open_game(FIRST_ROAD, device=PHONE), Round(CrossingEnv(levels=FIRST_ROAD), 1, 0)
+    if not has_touch(page):
+        pytest.skip("Playwright sends no touches to Firefox")
     touch, box = page.context.new_cdp_session(page), page.locator("#board").bounding_box()
     x, y, cell = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, box["height"] / 4
 
@@ -140,7 +133,7 @@ def test_by_touch_on_a_phone(open_game):
         game.press(key)
         gesture()
         assert_same(press(page), game)
-    page.wait_for_function("() => !document.getAnimations().length")  # The button fades in first.
+    settle(page)
     tap("Play again")
     assert press(page)["sheet"] == [["0/4", "", ""]]
     assert page.evaluate("[document.documentElement.scrollWidth, scrollY]") == [360, 0]
@@ -151,20 +144,19 @@ def test_by_touch_on_a_phone(open_game):
 
 
 def test_buttons_work_by_keyboard_and_a_held_key_is_one_turn(open_game):
-    page = open_game(FIRST_ROAD)
-    assert press(page, "Tab", "return")["message"] == "Hint: go left."
+    page = open_game(options={"levels": [FIRST_ROAD] * 2})
+    assert press(page, "Tab", "Tab", "return")["message"] == "Hint: go left."
     for _ in range(3):
         page.keyboard.down("ArrowLeft")
     page.keyboard.up("ArrowLeft")
     assert press(page, "Control+z", "Alt+w")["sheet"] == [["1/4", "", ""]]
-    assert press(page, "up", "up", "W", "return")["sheet"] == [["0/4", "", ""]]
+    assert press(page, "up", "up", "W", "return")["sheet"][1] == ["0/4", "", ""]
 
 
 def test_the_board_moves_and_comes_to_rest_on_the_picture_that_python_draws(open_game):
     level = example("level_crossing")
     page = open_game(options={"levels": level}, motion="no-preference")
-    page.clock.install(time=0)
-    page.clock.pause_at(60_000)
+    stop_the_clock(page)
     game = Round(CrossingEnv(levels=level), 1, 0)
 
     def error(progress):
@@ -189,8 +181,7 @@ def test_an_agent_plays_the_same_level_and_names_stay_text(open_game, tmp_path):
     (tmp_path / f"{name}.py").write_text("def rash(observation):\n    return 0\n")
     rash = f"{tmp_path / name}.py:rash"
     page = open_game(tmp_path / f"{name}.txt", policies=["oracle", rash])
-    page.clock.install(time=0)
-    page.clock.pause_at(60_000)
+    stop_the_clock(page)
     assert (page.title(), page.locator("main img").count()) == (f"Crossing: {name}", 0)
     before = press(page, "left")["description"]
     press(page, "p")

@@ -1,145 +1,46 @@
-// Keys, touches and buttons, and what they do to the round.
+// Keys, touches and buttons, and the command that each gives.
 
-const AGENT_MILLISECONDS = 420;
 const SWIPE_PIXELS = 24;
-const MOVE_KEYS = { arrowup: 0, arrowdown: 1, arrowleft: 2, arrowright: 3, w: 0, s: 1, a: 2, d: 3 };
-const COMMAND_KEYS = {
+const DOUBLE_TAP_MILLISECONDS = 500;
+const PLAY_KEYS = {
+  ...{ arrowup: "up", arrowdown: "down", arrowleft: "left", arrowright: "right" },
+  ...{ w: "up", s: "down", a: "left", d: "right" },
   ...{ h: "hint", u: "undo", z: "undo", backspace: "undo", r: "restart", v: "values" },
   ...{ enter: "next", " ": "next", n: "next", m: "mistake", p: "watch", escape: "back" },
+  "?": "rules",
+};
+const REPLAY_KEYS = {
+  ...PLAY_KEYS,
+  ...{ arrowleft: "backward", arrowright: "forward", a: "backward", d: "forward" },
+  ...{ " ": "toggle", p: "toggle" },
 };
 
-/** The page's state. Besides playing, it can be `watching` an agent or `reviewing` a mistake. */
-class Page {
-  constructor(game, board) {
-    Object.assign(this, { game, board, round: new Round(game), showsValues: false });
-    this.back();
-  }
+/** Every control ends up here, so none can reach the player's game while an agent is on screen. */
+function run(page, command) {
+  const action = page.game.directions.indexOf(command);
+  if (command === "rules") byId("help").showModal();
+  else if (["values", "back"].includes(command)) page[command]();
+  else if (["toggle", "forward", "backward"].includes(command)) page.replay?.[command]();
+  else if (page.replay) return;
+  else if (action >= 0) page.move(action);
+  else page[command]();
+}
 
-  move(action) {
-    const { attempt } = this.round;
-    if (this.watching) return this.back();
-    if (attempt.ending) return;
-    const from = attempt.state;
-    attempt.play(action);
-    this.show({ from });
-    if (attempt.ending) byId("next").focus({ preventScroll: true });
-  }
+/** For a button that gives way to something else, which a double tap would then hit. */
+function ignoreSecondTap() {
+  document.body.animate({ pointerEvents: ["none", "none"] }, DOUBLE_TAP_MILLISECONDS);
+}
 
-  hint() {
-    const { attempt } = this.round;
-    if (attempt.ending) return;
-    attempt.helped = true;
-    const hint = attempt.choices().find((choice) => choice.best);
-    const advice = hint && `Hint: go ${this.game.directions[hint.action]}.`;
-    this.back({ hint }, advice ?? "No crossing is left: undo or restart.");
+function listenToButtons(page) {
+  for (const button of document.querySelectorAll(".screen button")) {
+    button.addEventListener("click", () => run(page, button.id));
   }
-
-  undo(step = this.round.attempt.moves.length - 1) {
-    const { attempt } = this.round;
-    if (!attempt.moves.length) return;
-    attempt.rewind(step);
-    attempt.helped = true;
-    this.back();
-  }
-
-  restart() {
-    this.undo(0);
-  }
-
-  values() {
-    this.showsValues = !this.showsValues;
-    this.show();
-  }
-
-  next() {
-    if (!this.round.attempt.ending) return;
-    this.round.next();
-    this.back();
-  }
-
-  /** First show the move that lost the level; then, if asked again, play on from before it. */
-  mistake() {
-    const { ending, blunder } = this.round.attempt;
-    if (!ending || blunder < 0) return;
-    if (this.reviewing) return this.undo(blunder);
-    this.back();
-    this.reviewing = true;
-    this.show();
-  }
-
-  watch(index = 0) {
-    const { attempt } = this.round;
-    const agent = attempt.level.agents[index];
-    if (!agent) return;
-    if (!attempt.ending) attempt.helped = true;
-    this.back();
-    const replay = (this.watching = Object.assign(new Attempt(attempt.level), { agent }));
-    this.show();
-    this.board.canvas.scrollIntoView({ block: "nearest" });
-    this.timer = setInterval(() => {
-      const from = replay.state;
-      replay.play(agent.actions[replay.moves.length]);
-      if (replay.ending) clearInterval(this.timer);
-      this.show({ from });
-    }, AGENT_MILLISECONDS);
-  }
-
-  /** Return to the player's own game. */
-  back(marks, message) {
-    clearInterval(this.timer);
-    this.watching = this.reviewing = null;
-    this.show(marks, message);
-  }
-
-  show(marks = {}, message = "") {
-    const { round, watching, reviewing } = this;
-    const { directions } = this.game;
-    const attempt = watching ?? round.attempt;
-    const { level, moves, ending, blunder } = attempt;
-    const ahead = this.showsValues && !ending;
-    if (ahead) attempt.helped = true;
-    const scene = { level, state: attempt.state, choices: ahead ? attempt.choices() : [], ...marks };
-    let step = ending && blunder >= 0 ? blunder : moves.length - (ahead ? 0 : 1);
-    if (reviewing) {
-      const choices = attempt.choices((step = blunder));
-      const hint = choices.find((choice) => choice.best);
-      Object.assign(scene, { state: moves[step].state, mistake: moves[step].action, choices, hint });
-    }
-    this.board.show(scene);
-    showSheet(round);
-    showProgress(round, attempt);
-    showAnswers(attempt, step, directions);
-    showTrail(attempt, directions);
-    this.showButtons(scene);
-    byId("message").textContent = message || this.news(attempt);
-    byId("description").textContent = descriptionOf(level, scene.state);
-  }
-
-  news(attempt) {
-    const { round, watching, game } = this;
-    const news = newsOf(attempt, game.directions);
-    if (watching) return `${watching.agent.name}: ${attempt.moves.length ? news : "Ready."}`;
-    if (this.reviewing) return blunderStory(attempt, game.directions);
-    const score = `${round.total()} of ${game.points[0] * game.roundLength} points`;
-    return round.isOver ? `${news} The round is over: ${score}.` : news;
-  }
-
-  showButtons({ level, state }) {
-    const { round, watching } = this;
-    const { ending, moves, blunder } = round.attempt;
-    for (const button of byId("pad").children) offer(button, !ending);
-    offer(byId("hint"), !ending);
-    offer(byId("undo"), moves.length);
-    offer(byId("restart"), moves.length);
-    byId("values").setAttribute("aria-pressed", this.showsValues);
-    byId("back").hidden = !watching;
-    byId("pad").hidden = !!watching;
-    byId("next").textContent = round.isOver ? "Play again" : "Next level";
-    byId("mistake").hidden = blunder < 0;
-    byId("mistake").textContent = this.reviewing ? "Retry from here" : "Show the mistake";
-    const inTopHalf = 2 * placeOf(level, state).row >= level.ground.length - 1;
-    byId("onward").hidden = !ending || !!watching;
-    byId("onward").className = inTopHalf ? "below" : "above";
+  [...byId("agents").children].forEach((button, index) => {
+    button.addEventListener("click", () => page.watch(index));
+  });
+  const givingWay = "#onward button, #agents button, #help button, #back, #rules";
+  for (const button of document.querySelectorAll(givingWay)) {
+    button.addEventListener("click", ignoreSecondTap);
   }
 }
 
@@ -147,13 +48,12 @@ function listenToKeys(page) {
   const onButton = ({ target }) => target.matches("button") && target.offsetParent;
   addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
+    const command = (page.replay ? REPLAY_KEYS : PLAY_KEYS)[key];
     const pressesButton = ["enter", " "].includes(key) && onButton(event);
     if (event.ctrlKey || event.metaKey || event.altKey || pressesButton) return;
-    if (!(key in MOVE_KEYS || key in COMMAND_KEYS)) return;
+    if (!command || byId("help").open) return;
     event.preventDefault();
-    if (event.repeat) return; // One turn for each press, however long it is held.
-    if (key in MOVE_KEYS) page.move(MOVE_KEYS[key]);
-    else page[COMMAND_KEYS[key]]();
+    if (!event.repeat) run(page, command); // One turn for each press, however long it is held.
   });
 }
 
@@ -172,8 +72,8 @@ function listenToPointer(page, board) {
     const [across, down] = [clientX - origin.x, clientY - origin.y];
     began = null;
     if (!swiped && Math.max(Math.abs(across), Math.abs(down)) < origin.cell / 2) return;
-    if (Math.abs(across) > Math.abs(down)) page.move(across < 0 ? 2 : 3);
-    else page.move(down < 0 ? 0 : 1);
+    if (Math.abs(across) > Math.abs(down)) run(page, across < 0 ? "left" : "right");
+    else run(page, down < 0 ? "up" : "down");
   });
 }
 
@@ -187,13 +87,9 @@ async function start() {
   byId("title").textContent = game.title;
   const board = new Board(byId("board"), sprites, game.player);
   const page = new Page(game, board);
-  addAgents(game.levels[0].agents, (index) => page.watch(index));
-  for (const name of ["hint", "undo", "restart", "values", "next", "mistake", "back"]) {
-    byId(name).addEventListener("click", () => page[name]());
-  }
-  for (const button of byId("pad").children) {
-    button.addEventListener("click", () => page.move(game.directions.indexOf(button.id)));
-  }
+  addAgents(game.levels[0].agents);
+  addLegend(game);
+  listenToButtons(page);
   listenToKeys(page);
   listenToPointer(page, board);
   document.querySelector("main").removeAttribute("aria-busy");

@@ -14,7 +14,7 @@ from typing import Any
 from crossing_agents import load_policy
 
 from crossing_env import Action, CrossingEnv, Level
-from crossing_env.rewards import RewardsLike
+from crossing_env.rewards import Rewards
 from crossing_env.settings import Settings
 from crossing_training._support.environments import (
     full_options,
@@ -38,7 +38,7 @@ _MOST_BYTES = 2_000_000
 _LEVELS_SAMPLED = 3
 _LEEWAY = 1.2  # For an estimate, which must not refuse a page that would fit.
 _CELL = 128
-_SCRIPTS = ("round.js", "words.js", "board.js", "panels.js", "controls.js")
+_SCRIPTS = ("round", "replay", "words", "board", "panels", "page", "controls")
 
 
 def write_game(
@@ -114,11 +114,12 @@ def _game(
         "points": [Box(0, extra, "won").points for extra in range(POINTS_AT_PAR)],
         "levels": levels,
         "player": pictures.of_player(),
+        "cars": pictures.of_cars(),
         "sprites": pictures.sources,
     }
 
 
-def _check_room(levels: Mapping[int, Level], rewards: RewardsLike) -> None:
+def _check_room(levels: Mapping[int, Level], rewards: Rewards) -> None:
     """Refuse levels that will not fit, before any is drawn or played by a policy.
 
     The estimate counts only the tables, at the rate of the largest levels, which compress best.
@@ -168,7 +169,7 @@ def _page(game: Mapping[str, Any]) -> str:
     return Template(source("page.html")).substitute(
         style=source("page.css"),
         game=_packed(game),
-        script="\n".join(map(source, _SCRIPTS)),
+        script="\n".join(source(f"{name}.js") for name in _SCRIPTS),
     )
 
 

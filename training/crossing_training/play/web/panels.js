@@ -31,7 +31,7 @@ function showSheet(round) {
     const box = element(
       "li",
       ending || "playing",
-      element("span", "tally", `${moves.length}/${par}`),
+      element("span", "tally", moves.length, element("wbr", ""), `/${par}`),
       element("span", "mark", markOf(attempt)),
       element("span", "total", total),
     );
@@ -46,7 +46,7 @@ function showSheet(round) {
 
 function showProgress(round, { moves, level }) {
   const par = level.par < 0 ? "no crossing" : `par ${level.par}`;
-  const place = `Level ${round.attempts.length} of ${round.game.roundLength}`;
+  const place = `Level ${round.attempts.length}`;
   byId("progress").textContent = `${place} · ${par} · ${stepCount(level.limit - moves.length)} left`;
 }
 
@@ -81,12 +81,16 @@ function showTrail(attempt, directions) {
   byId("trail").replaceChildren(...chips);
 }
 
-/** A button for each agent, which calls `watch` with its index. */
-function addAgents(agents, watch) {
+function addAgents(agents) {
+  for (const { name } of agents) {
+    byId("agents").append(element("button", "", "Watch ", element("bdi", "", name)));
+  }
   byId("agents").hidden = !agents.length;
-  agents.forEach(({ name }, index) => {
-    const button = element("button", "", "Watch ", element("bdi", "", name));
-    button.addEventListener("click", () => watch(index));
-    byId("agents").append(button);
-  });
+}
+
+/** The rules show the cars in this page's own theme. */
+function addLegend({ cars, sprites }) {
+  for (const image of document.querySelectorAll("[data-speed]")) {
+    image.src = sprites[cars[image.dataset.speed]];
+  }
 }

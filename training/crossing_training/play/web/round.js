@@ -14,6 +14,11 @@ class Attempt {
     return this.level.endings[this.state] || (late ? "time-out" : "");
   }
 
+  /** A win is final, so that no stray key can lose it. */
+  get canGoBack() {
+    return this.moves.length > 0 && this.ending !== "won";
+  }
+
   play(action) {
     this.moves.push({ state: this.state, action });
     this.state += this.level.jumps[4 * this.state + action];

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from crossing_env import Level, LevelTable
-from crossing_env.rewards import RewardsLike
+from crossing_env.rewards import Rewards
 from crossing_env.views import sprites
 from crossing_env.views.figures import png_bytes
 from crossing_env.views.ground import ground
@@ -36,17 +36,20 @@ def check_size(level: Level, number: int) -> None:
         )
 
 
-def move_tables(level: Level, rewards: RewardsLike) -> dict[str, Any]:
+def move_tables(level: Level, rewards: Rewards) -> dict[str, Any]:
     """Flat tables in `LevelTable`'s numbering. Those of moves have four entries for each state.
 
     `jumps` is the next state less this one, which compresses far better than the state itself.
     `toGoal` is the fewest steps to the goal that begin with the move, or -1.
+    `rewards` are those of a step, a row, a win and a crash.
     """
     table = LevelTable(level, rewards)
     counting = LevelTable(level, {"step": -1, "win": _WIN, "crash": 0, "progress": 0}).q_values()
     states = np.arange(table.nS)
     won = states // level.width % (level.goal_row + 1) == level.goal_row
+    step, row = rewards.per_step(level.goal_row), rewards.per_row(level.goal_row)
     return {
+        "rewards": [step, row, rewards.win, rewards.crash],
         "start": table.start_state,
         "endings": np.where(won, "won", np.where(table.terminal, "crash", "")).tolist(),
         "jumps": (table.next_states - states[:, None]).ravel().tolist(),
@@ -76,6 +79,11 @@ class Pictures:
             "crash": self._add(sprites.chick(theme, cell, 0, "lost")),
             "arrows": [self._add(sprites.arrow(theme, cell, way, theme.good)) for way in range(4)],
         }
+
+    def of_cars(self) -> list[int]:
+        """A car at each speed from 0 to 3, for the rules."""
+        theme, cell = self._theme, self._cell
+        return [self._add(sprites.car(theme, cell, theme.vehicle(one), one, 1)) for one in range(4)]
 
     def of_level(self, level: Level) -> dict[str, Any]:
         """`ground[row][column]`, and `traffic[turn]`: each lane's vehicles and its next speed."""

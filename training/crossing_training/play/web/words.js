@@ -32,7 +32,7 @@ function blunderStory(attempt, directions) {
 
 /** How the attempt ended, or else what its last move was worth. */
 function newsOf(attempt, directions) {
-  const { ending, moves, level } = attempt;
+  const { ending, moves, level, takenBack } = attempt;
   if (ending === "won") {
     const extra = moves.length - level.par;
     return `Across in ${stepCount(moves.length)}, ${extra ? `${extra} over par.` : "at par!"}`;
@@ -41,6 +41,11 @@ function newsOf(attempt, directions) {
     const news = ending === "crash" ? "Crash." : "Out of steps.";
     return `${news} ${blunderStory(attempt, directions)}`;
   }
+  if (takenBack) {
+    const way = capitalised(directions[takenBack.action]);
+    const verdict = takenBack.fatal ? "threw it away, so try another move" : "is taken back";
+    return `Step ${moves.length + 1} again. ${way} ${verdict}.`;
+  }
   if (!moves.length) return "Reach the finish line. Traffic moves each time you do.";
   const choice = attempt.played(moves.length - 1);
   const way = capitalised(directions[choice.action]);
@@ -48,6 +53,20 @@ function newsOf(attempt, directions) {
   if (!choice.inTime) return `No crossing is left${choice.toGoal > 0 ? " in time" : ""}.`;
   const verdict = choice.best ? "was a best move" : `cost ${stepCount(choice.extra)}`;
   return `${way} ${verdict}. ${choice.toGoal - 1} to go.`;
+}
+
+function adviceOf(hint, choices, directions) {
+  if (hint) return `Hint: go ${directions[hint.action]}.`;
+  const late = choices.some((choice) => choice.best);
+  return `No crossing is left${late ? " in time" : ""}: undo or restart.`;
+}
+
+function rewardsOf({ rewards }) {
+  const [step, row, win, crash] = rewards.map((reward) => Number(reward.toPrecision(3)));
+  return (
+    `On this level, each step earns ${step}, each row gained ${row}, a win ${win} and a crash ` +
+    `${crash}. Going down a row gives that row's reward back.`
+  );
 }
 
 /** The player's cell and the rows around it, for someone who cannot see the board. */
