@@ -4,11 +4,12 @@ import sys
 from typing import Annotated
 
 import typer
+from crossing_agents.algorithms import ALGORITHMS
 
 from crossing_training.cli import arguments
 from crossing_training.cli.arguments import EnvOptions, Overwrite, parse_pairs, parse_seeds
 
-ALGO_HELP = "ppo (the default), maskable-ppo, recurrent-ppo, a2c or dqn."
+ALGO_HELP = f"One of {', '.join(ALGORITHMS)}. [default: ppo]"
 Steps = Annotated[int | None, typer.Option(help="Steps to train for. [default: the recipe's]")]
 Recipe = Annotated[
     str | None, typer.Option(metavar="FILE", help="A TOML recipe, laid over the shipped one.")
@@ -39,9 +40,9 @@ def train(
 ) -> None:
     """Train an agent, and test it on levels that it never saw."""
     from crossing_training.folders.run import RunFolder
-    from crossing_training.runs import training
-    from crossing_training.runs.final_test import final_summary
-    from crossing_training.runs.interruption import TrainingStopped
+    from crossing_training.trainer import training
+    from crossing_training.trainer.final_test import final_summary
+    from crossing_training.trainer.interruption import TrainingStopped
 
     given = (env, algo, seed, engine, out, recipe, settings or None, env_option or None)
     try:
@@ -100,7 +101,7 @@ def sweep(
 ) -> None:
     """Train environments x algorithms x seeds, skipping finished runs."""
     from crossing_training._support.outputs import printable
-    from crossing_training.runs import sweeps
+    from crossing_training.trainer import sweeps
 
     outcomes = sweeps.sweep(
         envs,

@@ -30,8 +30,9 @@ from crossing_training._support.progress import progress as show_progress
 from crossing_training._support.seeding import seeded_globals
 from crossing_training.datasets.folder import check_replaceable, move_dataset
 from crossing_training.datasets.writer import write_dataset
-from crossing_training.rollouts.replays import chooser
 from crossing_training.rollouts.rollout import PolicyError, cause_of
+from crossing_training.rollouts.stepper import Stepper
+from crossing_training.rollouts.working_folder import WorkingFolder
 
 _EPISODES_AT_ONCE = 200
 
@@ -70,7 +71,8 @@ def record_dataset(
     episodes, noise = check.integer("episodes", episodes, 1), check.number("noise", noise, 0, 1)
     env_id, given = named_environment(env, env_options)
     settings = Settings.parse(full_options(env_id, given)).warn_of_unwinnable_levels()
-    player = load_policy(policy, played_preset(env_id, given), allow_pickle=allow_pickle)
+    with (folder := WorkingFolder()).entered():
+        player = load_policy(policy, played_preset(env_id, given), allow_pickle=allow_pickle)
     played = {**given, **player.observation_options}
     recorded = full_options(env_id, given if observation_part(given) else played)
     single = seen = CrossingEnv(_parsed=settings.with_observation(recorded))
@@ -79,7 +81,8 @@ def record_dataset(
     target = get_dataset_path(dataset_id) if root is None else Path(root).expanduser() / dataset_id
     check_replaceable(target, overwrite)
 
-    recorder = _Recorder(player, single, seen, noise, check.integer("seed", seed, 0))
+    with folder.entered():
+        recorder = _Recorder(player, single, seen, noise, check.integer("seed", seed, 0))
     about = f"{marked(name_of(policy), player.privileged)}, noise {noise:g}, seed {seed}"
     # d3rlpy needs a limit in the spec. This one never fires, so episodes replay as recorded.
     limit = settings.longest_episode + 1
@@ -101,7 +104,9 @@ def record_dataset(
         def batches() -> Iterator[list[Any]]:
             for start in range(0, episodes, _EPISODES_AT_ONCE):
                 stop = min(start + _EPISODES_AT_ONCE, episodes)
-                yield [recorder.episode(index) for index in range(start, stop)]
+                with folder.entered():
+                    batch = [recorder.episode(index) for index in range(start, stop)]
+                yield batch
                 advance(stop, "")
 
         write_dataset(Path(scratch), details, batches())
@@ -123,10 +128,9 @@ class _Recorder:
     def __init__(
         self, policy: Policy, env: CrossingEnv, seen: CrossingEnv, noise: float, seed: int
     ) -> None:
-        self._policy, self._env, self._seen, self._noise = policy, env, seen, noise
+        self._env, self._seen, self._noise = env, seen, noise
         self._rng = np.random.default_rng(seed)
-        policy.seed(int(self._rng.integers(2**63)))
-        policy.bind(seen)
+        self._stepper = Stepper(policy, seen, int(self._rng.integers(2**63)))
 
     def episode(self, index: int) -> Any:
         from minari.data_collector import EpisodeBuffer
@@ -134,12 +138,12 @@ class _Recorder:
         seed, options = int(self._rng.integers(2**63)), self._reset_options(index)
         observation, info = self._env.reset(seed=seed, options=options)
         observations, infos, steps = [observation], [info], list[tuple[Any, ...]]()
-        choose = chooser(self._policy, self._seen, stochastic=False)
+        self._stepper.restart()
         while not steps or not any(steps[-1][2:]):
             if self._seen is not self._env:
                 observation = self._seen.set_state(self._env.get_state())
             try:
-                action = choose(observation)
+                action = self._stepper.action(observation)
             except FAULTS as error:
                 raise PolicyError(
                     f"the policy failed on level {info['level']}: {cause_of(error)}"
