@@ -121,3 +121,11 @@ def test_overwrite_replaces_a_page_and_a_seed_gives_the_same_bytes(crossing, tmp
     assert crossing("play", "--seed", 1, "--html", "game.html", "--overwrite")[0] == 0
     page = (tmp_path / "game.html").read_text(encoding="utf-8")
     assert page == crossing("play", "--seed", 1, "--html", "-")[1]
+
+
+def test_a_policy_that_changes_folder_does_not_move_the_page(crossing, tmp_path):
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "level.txt").write_text(FIRST_ROAD.read_text())
+    (tmp_path / "mine.py").write_text("import os\nos.chdir('logs')\nact = lambda observation: 0\n")
+    assert crossing("play", "level.txt", "--policy", "mine.py:act", "--html", "game.html")[0] == 0
+    assert list(tmp_path.rglob("*.html")) == [tmp_path / "game.html"]

@@ -140,8 +140,8 @@ def test_long_tallies_keep_apart_on_a_phone(open_game):
         "h" + "s" * 100 + "w" * 15,
     )
     assert press(page)["sheet"] == [["115/15", "+100*", "1"]]
-    margins = page.evaluate(
-        """() => [...document.querySelectorAll("#sheet [aria-current] [aria-hidden]")].map((one) => {
+    margins = page.locator("#sheet [aria-current] [aria-hidden]").evaluate_all(
+        """(lines) => lines.map((one) => {
           const [range, box] = [new Range(), one.parentElement.getBoundingClientRect()];
           range.selectNodeContents(one);
           const text = range.getBoundingClientRect();

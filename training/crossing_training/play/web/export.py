@@ -33,6 +33,7 @@ from crossing_training.play.rounds import LEVELS_IN_A_ROUND, POINTS_AT_PAR, Box
 from crossing_training.play.web.tables import Pictures, check_size, move_tables
 from crossing_training.rollouts.replays import replay_policy
 from crossing_training.rollouts.task import Task
+from crossing_training.rollouts.working_folder import WorkingFolder
 
 _MOST_BYTES = 2_000_000
 _LEVELS_SAMPLED = 3
@@ -76,6 +77,20 @@ def write_game(
         print(f"Wrote {printable(os.fspath(path))}", file=sys.stderr)
 
 
+class _Player:
+    """A policy for the page to show. Its `os.chdir` cannot move the page."""
+
+    def __init__(self, name: str, preset: str) -> None:
+        self._name, self._folder = _short(name), WorkingFolder()
+        with self._folder.entered():
+            self._policy = load_policy(name, preset)
+
+    def game(self, task: Task) -> dict[str, Any]:
+        with self._folder.entered():
+            replay = replay_policy(self._policy, self._name, task, 0)
+        return {"name": replay.name, "actions": replay.actions}
+
+
 def _game(
     env_id: str, given: Mapping[str, Any], policies: Sequence[str], seed: int | None
 ) -> dict[str, Any]:
@@ -85,7 +100,7 @@ def _game(
             "the page has no slip, since it judges each move by where that move is sure to lead: "
             "leave slip out, or play without --html"
         )
-    players = [(_short(name), load_policy(name, played_preset(env_id, given))) for name in policies]
+    players = [_Player(name, played_preset(env_id, given)) for name in policies]
     env, playlist = CrossingEnv(_parsed=settings.warn_of_unwinnable_levels()), settings.playlist
     length = min(LEVELS_IN_A_ROUND, playlist.count)
     if playlist.fixed_levels and given.get("level_order") != "random":
@@ -97,11 +112,7 @@ def _game(
     for number in numbers:
         par = env.reset(options={"level": number})[1]["par"]
         one_level = {**given, "split": playlist.split, "start_level": number, "num_levels": 1}
-        replays = [
-            replay_policy(policy, name, Task(env_id, one_level, episodes=1, seed=seed or 0), 0)
-            for name, policy in players
-        ]
-        agents = [{"name": one.name, "actions": one.actions} for one in replays]
+        agents = [one.game(Task(env_id, one_level, episodes=1, seed=seed or 0)) for one in players]
         levels.append(
             {"par": par, "limit": env.max_steps, "agents": agents}
             | move_tables(env.level, settings.dynamics.rewards)

@@ -10,7 +10,7 @@ from PIL import Image
 from crossing_env import Level, LevelTable
 from crossing_env.rewards import Rewards
 from crossing_env.views import sprites
-from crossing_env.views.figures import png_bytes
+from crossing_env.views.drawings import png_bytes
 from crossing_env.views.ground import ground
 from crossing_env.views.picture import lane_sprites
 from crossing_env.views.scene import Scene, row_kinds
