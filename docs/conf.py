@@ -1,23 +1,45 @@
 """Sphinx's settings, for `make docs`."""
 
+import re
+
 import crossing_env
 
 project, release = "crossing-env", crossing_env.__version__
 copyright = "The crossing-env developers"
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx_copybutton"]
-include_patterns = ["index.md", "CONTRIBUTING.md", "docs/*.md", "api/*.rst"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_copybutton"]
+include_patterns = ["index.md", "game.md", "CONTRIBUTING.md", "docs/*.md", "api/*.rst"]
 
+smartquotes = False  # They would turn --help into a dash, and curl the quotes of an option.
 myst_enable_extensions = ["html_image"]
 myst_heading_anchors = 3
 default_role = "code"  # Docstrings write code in single backticks.
 highlight_language = "python"
 autodoc_default_options = {"members": True, "imported-members": True, "undoc-members": True}
 autodoc_member_order = "bysource"
-autodoc_typehints = "none"
 autodoc_mock_imports = ["jax", "gymnax", "flax"]
+napoleon_use_ivar = True
+python_maximum_signature_line_length = 80
+python_use_unqualified_type_names = True
 toc_object_entries_show_parents = "hide"
 
 html_theme, html_title = "furo", "crossing-env"
 html_show_sourcelink = html_copy_source = False
 html_extra_path = ["../extra"]
 html_static_path, html_css_files = ["site.css"], ["site.css"]
+
+
+def link_to_pages(app, what, name, value, options, lines):
+    """In a docstring, docs/levels.md#presets becomes a link."""
+    pointer = re.compile(r"`?\bdocs/([\w-]+)\.md(#[\w-]+)?`?")
+    lines[:] = [pointer.sub(r"`docs/\1.md\2 <../docs/\1.html\2>`__", line) for line in lines]
+
+
+def adapt_page(app, name, source):
+    """Keep each interval on one line, and send the reader to the reference for the options."""
+    text = re.sub(r"(\[-?[\d.]+,) (-?[\d.]+\](?=.*\|$))", "\\1\N{NBSP}\\2", source[0], flags=re.M)
+    source[0] = text.replace("../crossing_env/settings/keywords.py", "#crossing_env.CrossingEnv")
+
+
+def setup(app):
+    app.connect("autodoc-process-docstring", link_to_pages)
+    app.connect("source-read", adapt_page)

@@ -27,6 +27,7 @@ def contents(readme):
     """Sphinx's table of contents, from the sections and links of the README's own."""
     rows = re.findall(r"^\| \*\*(.+?)\*\* \|(.+)$", readme.partition("## Docs")[2], re.M)
     trees = {caption: re.findall(r"\]\((\S+?)\.md\)", links) for caption, links in rows}
+    next(iter(trees.values())).insert(0, "game")
     trees["API reference"] = [f"api/{module}" for module in MODULES]
     return "".join(
         f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n" + "\n".join(pages) + "\n```\n"
@@ -41,7 +42,8 @@ def stage(source):
     for name in ("CONTRIBUTING.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     shutil.copytree(ROOT / "docs/images", source / "extra/docs/images")
-    write_game(source / "extra/game.html", "medium", policies=["lookahead-1", "oracle"], seed=0)
+    # This gives the game its place in the sidebar. `build` then writes the game over the page.
+    (source / "game.md").write_text("# Play the game\n")
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     play = '</p>\n<p><a href="game.html"><strong>Play it in your browser</strong></a></p>'
     index = readme.replace("</p>", play, 1) + contents(readme)
@@ -50,6 +52,17 @@ def stage(source):
     for module in MODULES:
         page = f"{module}\n{'=' * len(module)}\n\n.. automodule:: {module}\n   {INHERITED}\n"
         (source / "api" / f"{module}.rst").write_text(page)
+
+
+def build(site):
+    """Write the site. Returns Sphinx's exit status, which is not 0 after any warning."""
+    with tempfile.TemporaryDirectory() as scratch:
+        stage(Path(scratch))
+        options = ["--quiet", "--fail-on-warning", "--doctree-dir", f"{scratch}/trees"]
+        status = build_main([*options, "--conf-dir", f"{scratch}/docs", scratch, str(site)])
+    agents = ["lookahead-1", "oracle"]
+    write_game(site / "game.html", "medium", policies=agents, seed=0, overwrite=True)
+    return status
 
 
 class Page(HTMLParser):
@@ -78,8 +91,5 @@ def broken_links(site):
 
 if __name__ == "__main__":
     site = Path(sys.argv[1])
-    with tempfile.TemporaryDirectory() as scratch:
-        stage(Path(scratch))
-        options = ["--quiet", "--fail-on-warning", "--doctree-dir", f"{scratch}/trees"]
-        status = build_main([*options, "--conf-dir", f"{scratch}/docs", scratch, str(site)])
+    status = build(site)
     sys.exit("\n".join(broken_links(site)) or status)
