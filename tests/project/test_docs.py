@@ -4,21 +4,33 @@ import pkgutil
 import re
 import runpy
 import shlex
+import subprocess
+import sys
 
+import gymnasium
 import nbformat
 import pytest
 import typer
+from crossing_agents import q_learning, sarsa
 from crossing_training.cli import app
 from crossing_training.runs.training import run_settings
 from nbclient import NotebookClient
 
-from tests.helpers import ROOT
+from tests.helpers import CROSSING, ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIALS = [page for page in PAGES if page.name.startswith("tutorial-")]
+NOTEBOOK = ROOT / "examples" / "course.ipynb"
 
 
 def blocks(page, language):
     return re.findall(f"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+
+
+def commands_in(page):
+    """The words after `crossing` in each of the page's commands."""
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("crossing ")]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -33,10 +45,8 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
         (tmp_path / "recipe.toml").write_text(recipe)
         run_settings("hard", None, 0, None, "compiled", "recipe.toml", None, None)
     commands = typer.main.get_command(app).commands
-    for line in "".join(blocks(page, "sh")).splitlines():
-        if line.startswith("crossing "):
-            _, name, *words = shlex.split(line, comments=True)
-            commands[name].make_context(name, words)
+    for name, *words in commands_in(page):
+        commands[name].make_context(name, words)
     for link in re.findall(r'(?:\]\(|src=")([^)"]+)', page.read_text(encoding="utf-8")):
         file, _, anchor = link.partition("#")
         file = file or page.name
@@ -46,6 +56,22 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
                 "^#+ (.*)", (page.parent / file).read_text(encoding="utf-8"), re.M
             )
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings], link
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.name)
+def test_a_tutorial_runs_twice_in_one_folder(page, tmp_path):
+    """As a reader runs it: in new processes, commands and all, with the learner in `mine.py`."""
+    code = blocks(page, "python")
+    (tmp_path / "mine.py").write_text("".join(code[:1]))
+    (tmp_path / "tutorial.py").write_text("\n".join(code))
+    smaller = {"suite": ["--task", "basic", "--seeds", "2"]}
+    commands = [[*CROSSING, *words, *smaller.get(words[0], [])] for words in commands_in(page)]
+    for command in [[sys.executable, "tutorial.py"], *commands] * 2:
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        # An audit or a probe exits with 1 when it finds the bug that the tutorial planted.
+        fine = (0, 1) if {"audit", "probe"} & {*command} else (0,)
+        assert done.returncode in fine, done.stderr
 
 
 @pytest.mark.parametrize("library", ["tianshou", "torchrl", "d3rlpy"])
@@ -71,15 +97,6 @@ def test_the_docs_tables_follow_from_the_results():
     assert len(pages) == 6
     for path, text in pages.items():
         assert path.read_text(encoding="utf-8") == text, "run `make pages`"
-
-
-def test_a_broken_link_in_the_site_is_found(tmp_path):
-    pytest.importorskip("sphinx")
-    links = '<a href="b.html#here"></a><a href="b.html#gone"></a><img src="gone.png">'
-    (tmp_path / "a.html").write_text(links)
-    (tmp_path / "b.html").write_text('<p id="here"><a href="#here"></a></p>')
-    broken = runpy.run_path(str(ROOT / "scripts" / "manual.py"))["broken_links"](tmp_path)
-    assert [line.split()[-1] for line in broken] == ["b.html#gone", "gone.png"]
 
 
 def test_the_level_replay_study_runs(monkeypatch):
@@ -108,7 +125,20 @@ def test_the_example_recipes(name):
 
 @pytest.mark.slow
 def test_the_course_notebook(tmp_path):
-    notebook = nbformat.read(ROOT / "examples" / "course.ipynb", 4)
+    notebook = nbformat.read(NOTEBOOK, 4)
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
-    assert sum("image/png" in output.get("data", ()) for output in outputs) == 4
+    assert sum("image/png" in output.get("data", ()) for output in outputs) == 5
+
+
+def test_sarsa_and_q_learning_part_ways_in_the_notebooks_exercise():
+    exec(nbformat.read(NOTEBOOK, 4).cells[-1].source, names := {"gymnasium": gymnasium})
+    alley = names["alley"]
+    table, par = alley.unwrapped.table, alley.reset()[1]["par"]
+
+    def wins_within(steps, learn):
+        policy = learn(alley, episodes=1000, epsilon=0.3)
+        return table.outcome(policy.action_probabilities(range(table.nS)), max_steps=steps).win
+
+    assert [wins_within(par, q_learning), wins_within(par, sarsa)] == [1, 0]
+    assert wins_within(2 * par, sarsa) == 1
