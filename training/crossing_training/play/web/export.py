@@ -14,7 +14,7 @@ from typing import Any
 from crossing_agents import load_policy
 
 from crossing_env import Action, CrossingEnv, Level
-from crossing_env.rewards import RewardsLike
+from crossing_env.rewards import Rewards
 from crossing_env.settings import Settings
 from crossing_training._support.environments import (
     full_options,
@@ -33,12 +33,13 @@ from crossing_training.play.rounds import LEVELS_IN_A_ROUND, POINTS_AT_PAR, Box
 from crossing_training.play.web.tables import Pictures, check_size, move_tables
 from crossing_training.rollouts.replays import replay_policy
 from crossing_training.rollouts.task import Task
+from crossing_training.rollouts.working_folder import WorkingFolder
 
 _MOST_BYTES = 2_000_000
 _LEVELS_SAMPLED = 3
 _LEEWAY = 1.2  # For an estimate, which must not refuse a page that would fit.
 _CELL = 128
-_SCRIPTS = ("round.js", "words.js", "board.js", "panels.js", "controls.js")
+_SCRIPTS = ("round", "replay", "words", "board", "panels", "page", "controls")
 
 
 def write_game(
@@ -76,6 +77,20 @@ def write_game(
         print(f"Wrote {printable(os.fspath(path))}", file=sys.stderr)
 
 
+class _Player:
+    """A policy for the page to show. Its `os.chdir` cannot move the page."""
+
+    def __init__(self, name: str, preset: str) -> None:
+        self._name, self._folder = _short(name), WorkingFolder()
+        with self._folder.entered():
+            self._policy = load_policy(name, preset)
+
+    def game(self, task: Task) -> dict[str, Any]:
+        with self._folder.entered():
+            replay = replay_policy(self._policy, self._name, task, 0)
+        return {"name": replay.name, "actions": replay.actions}
+
+
 def _game(
     env_id: str, given: Mapping[str, Any], policies: Sequence[str], seed: int | None
 ) -> dict[str, Any]:
@@ -85,7 +100,7 @@ def _game(
             "the page has no slip, since it judges each move by where that move is sure to lead: "
             "leave slip out, or play without --html"
         )
-    players = [(_short(name), load_policy(name, played_preset(env_id, given))) for name in policies]
+    players = [_Player(name, played_preset(env_id, given)) for name in policies]
     env, playlist = CrossingEnv(_parsed=settings.warn_of_unwinnable_levels()), settings.playlist
     length = min(LEVELS_IN_A_ROUND, playlist.count)
     if playlist.fixed_levels and given.get("level_order") != "random":
@@ -97,11 +112,7 @@ def _game(
     for number in numbers:
         par = env.reset(options={"level": number})[1]["par"]
         one_level = {**given, "split": playlist.split, "start_level": number, "num_levels": 1}
-        replays = [
-            replay_policy(policy, name, Task(env_id, one_level, episodes=1, seed=seed or 0), 0)
-            for name, policy in players
-        ]
-        agents = [{"name": one.name, "actions": one.actions} for one in replays]
+        agents = [one.game(Task(env_id, one_level, episodes=1, seed=seed or 0)) for one in players]
         levels.append(
             {"par": par, "limit": env.max_steps, "agents": agents}
             | move_tables(env.level, settings.dynamics.rewards)
@@ -114,11 +125,12 @@ def _game(
         "points": [Box(0, extra, "won").points for extra in range(POINTS_AT_PAR)],
         "levels": levels,
         "player": pictures.of_player(),
+        "cars": pictures.of_cars(),
         "sprites": pictures.sources,
     }
 
 
-def _check_room(levels: Mapping[int, Level], rewards: RewardsLike) -> None:
+def _check_room(levels: Mapping[int, Level], rewards: Rewards) -> None:
     """Refuse levels that will not fit, before any is drawn or played by a policy.
 
     The estimate counts only the tables, at the rate of the largest levels, which compress best.
@@ -168,7 +180,7 @@ def _page(game: Mapping[str, Any]) -> str:
     return Template(source("page.html")).substitute(
         style=source("page.css"),
         game=_packed(game),
-        script="\n".join(map(source, _SCRIPTS)),
+        script="\n".join(source(f"{name}.js") for name in _SCRIPTS),
     )
 
 
