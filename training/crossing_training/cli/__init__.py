@@ -87,4 +87,5 @@ def _explain(error: Exception) -> int:
 def _say(kind: str, message: str) -> None:
     from crossing_training._support.outputs import printable
 
-    print(f"{kind}: {printable(' '.join(message.split()))}", file=sys.stderr)
+    line = " ".join(message.split()).replace("overwrite=True", "--overwrite")
+    print(f"{kind}: {printable(line)}", file=sys.stderr)
