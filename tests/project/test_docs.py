@@ -65,7 +65,7 @@ def test_a_tutorial_runs_twice_in_one_folder(page, tmp_path):
     code = blocks(page, "python")
     (tmp_path / "mine.py").write_text("".join(code[:1]))
     (tmp_path / "tutorial.py").write_text("\n".join(code))
-    smaller = {"suite": ["--task", "basic", "--seeds", "2"]}
+    smaller = {"suite": ["--task", "basic", "--seeds", "0,1"]}
     commands = [[*CROSSING, *words, *smaller.get(words[0], [])] for words in commands_in(page)]
     for command in [[sys.executable, "tutorial.py"], *commands] * 2:
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
