@@ -107,7 +107,7 @@ def helper():
     return RATE
 
 def learn(env_id, steps, gamma, seed):
-    return [helper() for _ in (config, typed, table, options, make, log)]
+    return [helper() for _ in (config, typed, table, options, make, log.name)]
 """
 
 
@@ -122,7 +122,7 @@ def learn(env_id, steps, gamma, seed):
         ("make = np.ones", True),
         ("options['decay'] = lambda: 2", True),
         ("def helper(): return -RATE", True),
-        ("unread = 2; logging.getLogger('another')", False),
+        ("unread = name = 2; logging.getLogger('another')", False),
         (NOTEBOOK, False),
     ],
 )

@@ -1,6 +1,7 @@
 """What tells one version of a user's learner from another: its files, and the values it reads."""
 
 import ast
+import dis
 import hashlib
 import inspect
 import re
@@ -11,8 +12,6 @@ from functools import partial
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
-
-import numpy as np
 
 from crossing_training.jobs.imports import is_installed
 
@@ -101,7 +100,7 @@ class Description:
             return value
         if isinstance(value, set | frozenset):  # Their order differs from process to process.
             return sorted(value, key=repr)
-        if isinstance(value, np.ndarray) or hasattr(value, "untyped_storage"):  # Or a tensor.
+        if hasattr(type(value), "tolist"):  # An array of any library, whose repr is cut short.
             return [digest(repr(value.tolist()))]
         inner = [getattr(value, name, None) for name in ("__wrapped__", "fget")]
         # A library's object, such as a logger, holds much that says nothing of the learner.
@@ -110,13 +109,15 @@ class Description:
         return [type(value), shown, inner, getattr(value, "__dict__", None) if opened else None]
 
     def _globals(self, function: FunctionType) -> Iterator[tuple[str, Any]]:
-        names, spaces = sorted(_names_in(function.__code__)), [function.__globals__]
+        reads, spaces = list(_reads(function.__code__)), [function.__globals__]
         for space in spaces:
-            for name, value in [(name, space[name]) for name in names if name in space]:
+            # The function's own globals, and then those of a module, as in `config.RATE`.
+            names = {name for name, is_global in reads if is_global == (space is spaces[0])}
+            for name in sorted(names & space.keys()):
+                value = space[name]
                 module = space.get("__name__", "__main__")
                 if _is_plain(value) and module != "__main__" and not name.startswith("__"):
                     self.constants[module, name] = value
-                # As in `config.RATE`.
                 if inspect.ismodule(value) and self._is_own(value.__name__):
                     spaces += [] if any(vars(value) is one for one in spaces) else [vars(value)]
                 yield name, value
@@ -132,9 +133,13 @@ class Description:
         return True
 
 
-def _names_in(code: CodeType) -> set[str]:
-    inner = (_names_in(one) for one in code.co_consts if isinstance(one, CodeType))
-    return set(code.co_names).union(*inner)
+def _reads(code: CodeType) -> Iterator[tuple[str, bool]]:
+    """Each name in this code and the code inside it, and whether it is a global or an attribute."""
+    for step in dis.get_instructions(code):
+        if isinstance(step.argval, CodeType):
+            yield from _reads(step.argval)
+        elif step.opcode in dis.hasname:
+            yield step.argval, step.opname in ("LOAD_GLOBAL", "LOAD_NAME")
 
 
 def _enclosed(function: Any) -> list[Any]:

@@ -70,16 +70,16 @@ def score_table(found: Findings) -> Table:
     rows = [
         [
             _marked(found, learner),
-            *(shown(getattr(learner.tasks.get(task), "score", None)) for task in found.tasks),
             shown(learner.interquartile_mean),
+            *(shown(getattr(learner.tasks.get(task), "score", None)) for task in found.tasks),
         ]
         for learner in found.learners
     ]
     scripts = ([one["score"] for one in found.references[task]] for task in found.tasks)
     best = [number(max(scores, default=None), "{:.2f}") for scores in scripts]
     if any(found.references.values()):
-        rows.append(["script with the same view", *best, NOTHING])
-    headings = ("learner", *found.tasks, "overall")
+        rows.append(["script with the same view", NOTHING, *best])
+    headings = ("learner", "overall", *found.tasks)
     title = f"Scores on the {found.task_set} tasks' {found.split} levels"
     note = (
         "A task's score is the mean over seeds, and overall is the interquartile mean of all runs."
