@@ -123,10 +123,11 @@ class ObjectPolicy(Policy):
     Its own `seed` and `bind` are called, if it has them.
     """
 
-    memoryless = False
+    memoryless = False  # For a pickle that has no attribute of its own.
 
     def __init__(self, inner: Any) -> None:
         self._inner = inner
+        self.memoryless = getattr(inner, "memoryless", False) is True
         _take_over(self, inner)
         self.privileged = hasattr(inner, "bind") or bool(getattr(inner, "privileged", False))
         self._takes_masks = takes_masks(inner.predict)

@@ -75,3 +75,17 @@ def test_a_report_states_what_its_figures_depend_on(tmp_path):
     text = (tmp_path / "report.md").read_text()
     for words in ("2 test levels from 500, 4 episodes, rewards sparse", "Levels repeat", "Seed 7"):
         assert words in text
+
+
+@pytest.mark.parametrize("memoryless", [False, True])
+def test_only_a_memoryless_object_is_spared_finished_episodes(memoryless):
+    sizes = set()
+
+    class Forward:
+        def predict(self, observations):
+            sizes.add(len(observations))
+            return [0] * len(observations)
+
+    Forward.memoryless = memoryless
+    assert evaluate(Forward, "easy", episodes=50).results[0].error is None
+    assert (min(sizes) < 50) is memoryless
