@@ -1,4 +1,7 @@
-"""The rules of the game and nothing else: no rewards, arrays, randomness or Gymnasium."""
+"""The rules of the game and nothing else: no rewards, arrays, randomness or Gymnasium.
+
+Distances are never negative: a lane goes left by going right the long way round.
+"""
 
 from crossing_env.model.game import Game, TurnResult
 from crossing_env.model.player import DIRECTION_CHANGES, Player
