@@ -178,9 +178,7 @@ def as_policy(value: Any) -> Policy:
             ) from error
     if isinstance(value, Policy):
         return value
-    if (
-        "stable_baselines3" in sys.modules
-    ):  # Otherwise it is no SB3 model, and torch stays unloaded.
+    if "stable_baselines3" in sys.modules:  # Else it is no SB3 model, and torch stays unloaded.
         from crossing_agents.network_policy import NetworkPolicy, is_sb3
 
         if is_sb3(value):

@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,14 +29,12 @@ def open_window(title: str, size: tuple[int, int]) -> Window | None:
 @contextmanager
 def terminal_screen() -> Iterator[None]:
     """Take the whole screen and read keys as they come. It is put back however the game ends."""
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with _keys_unbuffered():
         try:
             print(_ENTER_SCREEN if sys.stdout.isatty() else "", end="", flush=True)
             yield
         finally:
             print(_LEAVE_SCREEN if sys.stdout.isatty() else "", end="", flush=True)
-            signal.signal(signal.SIGTERM, before)
 
 
 def terminal_keys() -> Iterator[str]:

@@ -101,9 +101,7 @@ def _stored(archive: zipfile.ZipFile) -> Any:
 
 def _packed(buffer: Any) -> bytes:
     arrays = {name: getattr(buffer, name)[: buffer.size()] for name in _REPLAY_ARRAYS}
-    if (
-        buffer.observations.dtype == np.int8
-    ):  # Planes of 0 and 1 take an eighth of the room as bits.
+    if buffer.observations.dtype == np.int8:  # As bits, planes take an eighth of the room.
         arrays |= {name: np.packbits(arrays[name]) for name in _REPLAY_ARRAYS[:2]}
     content = io.BytesIO()
     np.savez(content, place=[buffer.pos, buffer.full], **arrays)

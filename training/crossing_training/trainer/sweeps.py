@@ -10,12 +10,13 @@ from typing import Any
 from crossing_env._support import validation as check
 from crossing_training._support.console import print_grid
 from crossing_training._support.environments import merge_options
+from crossing_training._support.outputs import PathLike
 from crossing_training._support.progress import progress as show_progress
 from crossing_training.folders.run import RunFolder, holds_anything, locked
 from crossing_training.folders.settings import RunSettings
 from crossing_training.folders.sweep import RunKey, SweepFolder
 from crossing_training.jobs import job_pool, store_files
-from crossing_training.trainer.training import PathLike, begin, resume, run_settings
+from crossing_training.trainer.training import begin, resume, run_settings
 
 
 def sweep(

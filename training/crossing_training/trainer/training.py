@@ -1,7 +1,6 @@
 """Training one agent into a run folder, and carrying a run on."""
 
 import itertools
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,11 +10,10 @@ from crossing_agents.saved import load_saved
 
 from crossing_env._support.extras import require_extra
 from crossing_training._support.environments import merge_options, named_environment
+from crossing_training._support.outputs import PathLike
 from crossing_training.folders.run import RunFolder, holds_anything, locked
 from crossing_training.folders.settings import RunSettings
 from crossing_training.recipes import load_recipe
-
-PathLike = str | os.PathLike[str]
 
 
 def train(
