@@ -59,9 +59,11 @@ api: docs
 experiments: .venv/.train .venv-jax/.all
 	$(BIN)/python -m scripts.experiments
 	.venv-jax/bin/python -m scripts.rejax_experiment
-	$(BIN)/python scripts/suite_experiments.py
-	$(BIN)/python examples/level_replay.py results/level_replay.json
+	$(BIN)/python -m scripts.suite_tuning
+	$(BIN)/python -m scripts.suite_experiments
+	$(BIN)/python -m scripts.level_replay_study
 	$(BIN)/python -m scripts.probe_benchmark planted built-in sb3-defaults unseen weak
+	$(BIN)/python -m scripts.audit_benchmark
 
 speed: .venv/.train .venv-jax/.all
 	$(INSTALL) minatar minigrid pgx
