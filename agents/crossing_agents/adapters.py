@@ -123,10 +123,11 @@ class ObjectPolicy(Policy):
     Its own `seed` and `bind` are called, if it has them.
     """
 
-    memoryless = False
+    memoryless = False  # For a pickle that has no attribute of its own.
 
     def __init__(self, inner: Any) -> None:
         self._inner = inner
+        self.memoryless = getattr(inner, "memoryless", False) is True
         _take_over(self, inner)
         self.privileged = hasattr(inner, "bind") or bool(getattr(inner, "privileged", False))
         self._takes_masks = takes_masks(inner.predict)
@@ -177,9 +178,7 @@ def as_policy(value: Any) -> Policy:
             ) from error
     if isinstance(value, Policy):
         return value
-    if (
-        "stable_baselines3" in sys.modules
-    ):  # Otherwise it is no SB3 model, and torch stays unloaded.
+    if "stable_baselines3" in sys.modules:  # Else it is no SB3 model, and torch stays unloaded.
         from crossing_agents.network_policy import NetworkPolicy, is_sb3
 
         if is_sb3(value):
