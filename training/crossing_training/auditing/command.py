@@ -1,0 +1,25 @@
+"""The work of `crossing audit`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from crossing_env._support.writing import json_text
+from crossing_training._support.outputs import check_outputs, write_output, write_reports
+from crossing_training.auditing.report import AuditReport
+from crossing_training.auditing.running import audit
+
+
+def run_audit(
+    command: Sequence[str], json_file: str | None, overwrite: bool, **options: Any
+) -> bool:
+    """Audit a command, print and write the report, and say whether it passed."""
+    check_outputs(json_file, overwrite=overwrite, inputs=list(command))
+    report = audit(command, progress=True, **options)
+    write_reports({_write_json: json_file}, report, print, overwrite)
+    if report.interrupted:
+        raise KeyboardInterrupt
+    return report.passed
+
+
+def _write_json(report: AuditReport, path: str, *, overwrite: bool) -> None:
+    write_output(path, json_text(report.to_dict()), overwrite)

@@ -1,0 +1,36 @@
+"""`crossing audit`."""
+
+from typing import Annotated
+
+import typer
+
+from crossing_training.cli.arguments import JsonFile, Overwrite
+
+
+def audit(
+    command: Annotated[
+        list[str],
+        typer.Argument(metavar="-- COMMAND...", help="What starts the script, as: python ppo.py"),
+    ],
+    steps: Annotated[int, typer.Option(help="Stop after this many steps.")] = 300_000,
+    time_limit: Annotated[float, typer.Option(metavar="SECONDS", help="Stop after this.")] = 900,
+    keep_shape: Annotated[
+        bool, typer.Option("--keep-shape", help="Keep the observation's shape, for fixed sizes.")
+    ] = False,
+    here: Annotated[
+        bool, typer.Option("--here", help="Run in this folder, where it can replace your files.")
+    ] = False,
+    json: JsonFile = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Test whether a training script, unchanged, handles episodes rightly.
+
+    It runs in a scratch copy of this folder's sources, with common trackers off. That is no
+    sandbox: a path that is written into the script as absolute, and the network, are not protected.
+    """
+    from crossing_training.auditing.command import run_audit
+
+    passed = run_audit(
+        command, json, overwrite, steps=steps, time_limit=time_limit, keep_shape=keep_shape, here=here
+    )
+    raise typer.Exit(0 if passed else 1)
