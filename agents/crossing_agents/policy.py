@@ -19,7 +19,7 @@ class Policy:
     """The base of every policy here. A subclass writes `act`, for a batch of observations.
 
     It may also write `action_probabilities`, `values` and `q_values`, each of such a batch. The
-    three `gives_...` properties say which it has.
+    three `gives_...` properties say which it has. `seed` fixes its own randomness, `rng`.
     """
 
     observation_options: Mapping[str, Any] = {}
@@ -124,7 +124,7 @@ class Policy:
 
 def marked(name: str, privileged: bool, *marks: str) -> str:
     """A policy's name, with what a reader must know of it in brackets."""
-    words = ", ".join(["privileged"] * privileged + list(marks))
+    words = ", ".join(("privileged", *marks) if privileged else marks)
     return f"{name} ({words})" if words else name
 
 

@@ -34,6 +34,7 @@ def mutate(level: Level, seed: int | np.random.Generator) -> Level:
 
     It differs by one edit, or by up to four where one will not do. An edit moves the start, adds,
     removes or moves a vehicle, turns a lane round, or gives it another lane's speeds.
+    `seed`, a number or a generator, picks the edits. Raises ValueError if there is no such level.
     """
     split = split_of(level)
     is_generator = isinstance(seed, np.random.Generator)
@@ -61,6 +62,7 @@ def _edited(level: Level, rng: np.random.Generator) -> Level:
         edits += [replace(lane, columns=tuple(toggled))] * 2
         if lane.columns and column not in lane.columns:
             edits.append(replace(lane, columns=tuple(toggled - {rng.choice(lane.columns)})))
-        edits += [replace(lane, speeds=other.speeds)] * (not other.rail)
+        if not other.rail:
+            edits.append(replace(lane, speeds=other.speeds))
     edited = edits[rng.integers(len(edits))]
     return replace(level, lanes=tuple(edited if one is lane else one for one in level.lanes))

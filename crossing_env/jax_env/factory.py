@@ -22,11 +22,16 @@ _OPTIONS = (
 def make(
     name: str, num_levels: int | None = None, **options: Any
 ) -> tuple[CrossingJaxEnv, EnvParams]:
-    """`(env, params)`, as `gymnax.make` returns them, for a name such as `medium` or an id.
+    """`(env, params)`, as `gymnax.make` returns them.
 
-    The pool holds `num_levels` levels from `start_level`: by default 10,000 generated ones, or
-    all of a fixed list. The options are the single environment's, but `dtype` defaults to float32.
-    Raises ValueError for what has no JAX form, such as the `rgb` observation.
+    Args:
+        name: An id, or a short name such as `medium`.
+        num_levels: The size of the pool, from `start_level`. By default it holds 10,000 generated
+            levels, or all of a fixed list.
+        **options: The single environment's, but `dtype` defaults to float32.
+
+    Raises:
+        ValueError: For what has no JAX form, such as the `rgb` observation.
     """
     check.known_keys("option of the JAX environment", options, _OPTIONS)
     dtype = check.choice("dtype", options.pop("dtype", "float32"), ("float32", "int8"))
@@ -36,7 +41,9 @@ def make(
     settings = single.options
     view = _view(settings, single.observation_space.shape or (), dtype)
     pool, longest = build_pool(single, _level_numbers(settings), view)
-    params = EnvParams(max_steps_in_episode=longest, slip=settings["slip"], pool=pool)
+    params = EnvParams(
+        max_steps_in_episode=longest, slip=settings["slip"], pool=pool, layout=view.layout
+    )
     return CrossingJaxEnv(resolve_id(name), view, params), params
 
 

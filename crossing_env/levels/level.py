@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -32,7 +33,7 @@ _speed_cycle = lru_cache(maxsize=4096)(SpeedCycle)
 
 @dataclass(frozen=True)
 class LaneSpec:
-    """One lane of a level: its vehicles' columns at turn 0, and its cycle of signed speeds.
+    """One lane of a level, on `row`: its vehicles' `columns` at turn 0, and its cycle of `speeds`.
 
     Positive speeds go right, and the first applies on turn 1. `rail` changes only the picture.
     """
@@ -80,6 +81,13 @@ class Level:
     ... ''')
     >>> level.new_game().step("up").status
     'lost'
+
+    Attributes:
+        width: The number of columns, 2 to 60.
+        goal_row: The row that wins, 1 to 127. The player starts on row 0.
+        start_column: The player's first column.
+        lanes: The rows that have traffic.
+        shelter_rows: The rows on which no vehicle can hit.
     """
 
     width: int
@@ -113,8 +121,12 @@ class Level:
         )
 
     @classmethod
-    def from_text(cls, text: str) -> "Level":
-        """Read the text format. Raises LevelError with the line and the cause."""
+    def from_text(cls, text: str | Sequence[str]) -> "Level":
+        """Read the text format, as one string or a list of rows.
+
+        Raises:
+            LevelError: With the line and the cause.
+        """
         from crossing_env.levels.text import parse_level
 
         return parse_level(text)
@@ -168,6 +180,6 @@ class Level:
         return self
 
     def _repr_png_(self) -> bytes:
-        from crossing_env.views.figures import draw, png_bytes
+        from crossing_env.views.drawings import draw, png_bytes
 
         return png_bytes(draw(self))

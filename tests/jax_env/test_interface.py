@@ -14,7 +14,7 @@ from gymnax.environments.environment import Environment
 from gymnax.wrappers import FlattenObservationWrapper, LogWrapper
 
 from crossing_env import LaneSpec, Level, generate_level, jax_env, solve
-from tests.helpers import ROOT
+from tests.helpers import ROOT, python
 
 KEY = jax.random.key(0)
 NEVER_REPEATS = Level(59, 99, 0, [LaneSpec(n, (0,), (1,) + (0,) * n) for n in (4, 6, 8, 10)])
@@ -63,6 +63,32 @@ def test_another_pools_params_work_with_the_same_environment(easy):
     other, params = jax_env.make("hard", num_levels=3, split="test")
     results = [env.step(KEY, env.reset(KEY, params)[1], 0, params) for env in (easy[0], other)]
     jax.tree.map(np.testing.assert_array_equal, *results)
+
+
+@pytest.mark.parametrize(
+    ("own", "other"),
+    [
+        ({}, {"view_radius": 2}),
+        ({}, {"lookahead": 1}),
+        ({}, {"obs_type": "board"}),
+        (
+            {"obs_type": "board", "preset": {"width": 7, "goal_row": 5}},
+            {"obs_type": "board", "preset": {"width": 6, "goal_row": 6}},
+        ),
+    ],
+)
+def test_the_params_of_another_view_are_refused(own, other):
+    (env, _), (_, params) = (jax_env.make("easy", 2, **options) for options in (own, other))
+    state = env.reset(KEY)[1]
+    for use in (
+        lambda: env.reset(KEY, params),
+        lambda: env.reset_to_level(KEY, 0, params),
+        lambda: jax.jit(env.step)(KEY, state, 0, params),
+        lambda: env.step_env(KEY, state, 0, params),
+        lambda: env.is_terminated(state, params),
+    ):
+        with pytest.raises(ValueError, match="use the environment that came with them"):
+            use()
 
 
 def test_resets_are_uniform_over_the_pool(easy):
@@ -130,8 +156,17 @@ def test_the_speed_row(crossing):
 def test_the_manuals_examples_run():
     page = (ROOT / "docs" / "jax.md").read_text(encoding="utf-8")
     examples = re.findall("^```python untested\n(.*?)^```", page, re.S | re.M)
-    assert len(examples) == 2
-    exec("\n".join(examples), {})
+    assert len(examples) == 3
+    exec("\n".join(examples), names := {})
+    env, params = names["env"], names["env_params"]
+    assert len(env.step(KEY, env.reset(KEY, params)[1], 0, params)) == 5
+
+
+def test_a_gymnax_that_steps_to_five_values_is_refused(tmp_path):
+    (old := tmp_path / "gymnax-0.0.9.dist-info").mkdir()
+    (old / "METADATA").write_text("Name: gymnax\nVersion: 0.0.9\n")
+    code = "try:\n import crossing_env.jax_env\nexcept ImportError as error:\n print(error)"
+    assert "needs gymnax 1.1 or newer, but 0.0.9 is installed" in python(code, cwd=tmp_path)
 
 
 def test_rejaxs_ppo_learns_easy(monkeypatch, capsys):

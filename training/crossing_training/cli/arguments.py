@@ -33,6 +33,15 @@ AllowPickle = Annotated[
 JsonFile = Annotated[
     str | None, typer.Option("--json", metavar="FILE", help="Write JSON; - is standard output.")
 ]
+TableFile = Annotated[
+    str | None,
+    typer.Option(
+        "--table", metavar="FILE", help="Write a row for each learner: .csv, .md or .tex."
+    ),
+]
+TimeLimit = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Stop any run that takes longer.")
+]
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 _MOST_SEEDS = 10_000

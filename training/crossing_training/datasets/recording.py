@@ -30,8 +30,9 @@ from crossing_training._support.progress import progress as show_progress
 from crossing_training._support.seeding import seeded_globals
 from crossing_training.datasets.folder import check_replaceable, move_dataset
 from crossing_training.datasets.writer import write_dataset
-from crossing_training.rollouts.replays import chooser
 from crossing_training.rollouts.rollout import PolicyError, cause_of
+from crossing_training.rollouts.stepper import Stepper
+from crossing_training.rollouts.working_folder import WorkingFolder
 
 _EPISODES_AT_ONCE = 200
 
@@ -50,11 +51,26 @@ def record_dataset(
     overwrite: bool = False,
     progress: bool = False,
 ) -> Path:
-    """Record episodes under Minari's folder, or under `root`. Returns the dataset's folder.
+    """Record a policy's episodes as a Minari dataset, as `crossing dataset` does.
 
-    With chance `noise` an action is drawn uniformly in place of the policy's, and recorded as
-    played. An episode replays from `reset` with its stored seed and options. The observations are
-    the policy's own, unless `env_options` holds an observation option.
+    Args:
+        policy: Anything that `crossing_agents.load_policy` takes.
+        env: An id, a short name such as `medium`, or a level file or folder.
+        dataset_id: Minari's id, such as `crossing/oracle-v0`.
+        episodes: How many to record. Each replays from `reset` with its stored seed and options.
+        noise: The chance that a random action is played, and recorded, in place of the policy's.
+        seed: Fixes the levels, the noise and the policy's own randomness.
+        env_options: Environment options. Without an observation option, the policy's are recorded.
+        root: The datasets' folder, if not Minari's own.
+        allow_pickle: Load a bare SB3 zip, which can run any code in it.
+        overwrite: Replace the data of a dataset that this function made under the same id.
+        progress: Show progress on standard error.
+
+    Returns:
+        The dataset's folder.
+
+    Raises:
+        ValueError: If an argument cannot be used, or the folder is taken.
     """
     require_extra("datasets", "a dataset")
     from minari.dataset.minari_dataset import parse_dataset_id
@@ -70,7 +86,8 @@ def record_dataset(
     episodes, noise = check.integer("episodes", episodes, 1), check.number("noise", noise, 0, 1)
     env_id, given = named_environment(env, env_options)
     settings = Settings.parse(full_options(env_id, given)).warn_of_unwinnable_levels()
-    player = load_policy(policy, played_preset(env_id, given), allow_pickle=allow_pickle)
+    with (folder := WorkingFolder()).entered():
+        player = load_policy(policy, played_preset(env_id, given), allow_pickle=allow_pickle)
     played = {**given, **player.observation_options}
     recorded = full_options(env_id, given if observation_part(given) else played)
     single = seen = CrossingEnv(_parsed=settings.with_observation(recorded))
@@ -79,7 +96,8 @@ def record_dataset(
     target = get_dataset_path(dataset_id) if root is None else Path(root).expanduser() / dataset_id
     check_replaceable(target, overwrite)
 
-    recorder = _Recorder(player, single, seen, noise, check.integer("seed", seed, 0))
+    with folder.entered():
+        recorder = _Recorder(player, single, seen, noise, check.integer("seed", seed, 0))
     about = f"{marked(name_of(policy), player.privileged)}, noise {noise:g}, seed {seed}"
     # d3rlpy needs a limit in the spec. This one never fires, so episodes replay as recorded.
     limit = settings.longest_episode + 1
@@ -101,7 +119,9 @@ def record_dataset(
         def batches() -> Iterator[list[Any]]:
             for start in range(0, episodes, _EPISODES_AT_ONCE):
                 stop = min(start + _EPISODES_AT_ONCE, episodes)
-                yield [recorder.episode(index) for index in range(start, stop)]
+                with folder.entered():
+                    batch = [recorder.episode(index) for index in range(start, stop)]
+                yield batch
                 advance(stop, "")
 
         write_dataset(Path(scratch), details, batches())
@@ -123,10 +143,9 @@ class _Recorder:
     def __init__(
         self, policy: Policy, env: CrossingEnv, seen: CrossingEnv, noise: float, seed: int
     ) -> None:
-        self._policy, self._env, self._seen, self._noise = policy, env, seen, noise
+        self._env, self._seen, self._noise = env, seen, noise
         self._rng = np.random.default_rng(seed)
-        policy.seed(int(self._rng.integers(2**63)))
-        policy.bind(seen)
+        self._stepper = Stepper(policy, seen, int(self._rng.integers(2**63)))
 
     def episode(self, index: int) -> Any:
         from minari.data_collector import EpisodeBuffer
@@ -134,12 +153,12 @@ class _Recorder:
         seed, options = int(self._rng.integers(2**63)), self._reset_options(index)
         observation, info = self._env.reset(seed=seed, options=options)
         observations, infos, steps = [observation], [info], list[tuple[Any, ...]]()
-        choose = chooser(self._policy, self._seen, stochastic=False)
+        self._stepper.restart()
         while not steps or not any(steps[-1][2:]):
             if self._seen is not self._env:
                 observation = self._seen.set_state(self._env.get_state())
             try:
-                action = choose(observation)
+                action = self._stepper.action(observation)
             except FAULTS as error:
                 raise PolicyError(
                     f"the policy failed on level {info['level']}: {cause_of(error)}"

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from crossing_agents import Policy
 from crossing_agents.adapters import FAULTS
-from crossing_agents.policy import marked, takes_masks
+from crossing_agents.policy import marked
 
 from crossing_env import Action, CrossingEnv, Level
-from crossing_env.actions import checked_action
 from crossing_env.exact.moves import shortest
 from crossing_env.model import TurnResult
 from crossing_training._support.seeding import seeded_globals
 from crossing_training.rollouts.rollout import PolicyError, cause_of
+from crossing_training.rollouts.stepper import Stepper
 from crossing_training.rollouts.task import Task
 
 
@@ -22,7 +22,7 @@ from crossing_training.rollouts.task import Task
 class Replay:
     """`results[i]` is the game before `actions[i]`.
 
-    `blunder` is the index of the move after which no crossing was left within the step limit.
+    `deciding_move` is the index of the move after which no crossing was left within the step limit.
     """
 
     name: str
@@ -31,7 +31,7 @@ class Replay:
     view_radius: int | None
     results: list[TurnResult]
     actions: list[int] = field(default_factory=list)
-    blunder: int | None = None
+    deciding_move: int | None = None
     better_action: int = 0
 
     @property
@@ -41,17 +41,19 @@ class Replay:
 
     @property
     def story(self) -> str:
-        """How it went, in a few words."""
+        """How it went, in a few words. Its turns are those that the pictures show."""
         par = f"par {self.par}" if self.par >= 0 else "no crossing exists"
-        words = (
-            f"{self.ending} after {len(self.actions)} step{'s' * (len(self.actions) != 1)}, {par}"
+        steps = len(self.actions)
+        words = f"{self.ending} after {steps} {'step' if steps == 1 else 'steps'}"
+        if (turn := self.results[-1].turn) != steps:  # A rejected move takes a step, but no turn.
+            words += f" ({steps - turn} rejected, so at turn {turn})"
+        if self.deciding_move is None:
+            return f"{words}, {par}"
+        made, better = Action(self.actions[self.deciding_move]), Action(self.better_action)
+        return (
+            f"{words}, {par}; the deciding move was at turn {self.results[self.deciding_move].turn}"
+            f": {made.direction}, where {better.direction} was best"
         )
-        if self.blunder is None:
-            return words
-        made, better = (
-            Action(one).direction for one in (self.actions[self.blunder], self.better_action)
-        )
-        return f"{words}; step {self.blunder + 1} threw it away: {made}, where {better} was best"
 
 
 def replay_actions(task: Task, number: int, seed: int, actions: Sequence[int]) -> Replay:
@@ -67,31 +69,14 @@ def replay_policy(
     env, places = _environment(task, policy.observation_options), np.array([episode])
     number, seed = int(task.numbers(places)[0]), int(task.seeds(places)[0])
     try:
-        policy.seed(seed)
-        policy.bind(env)
+        stepper = Stepper(policy, env, seed, stochastic=stochastic)
         name = marked(name, policy.privileged)
         with seeded_globals(seed):
-            replay = _record(name, env, number, seed, chooser(policy, env, stochastic))
+            replay = _record(name, env, number, seed, stepper.action)
     except FAULTS as error:
         raise PolicyError(f"{name} failed on level {number}: {cause_of(error)}") from error
     replay.view_radius = None if policy.privileged else replay.view_radius
     return replay
-
-
-def chooser(policy: Policy, env: CrossingEnv, stochastic: bool) -> Callable[[Any], int]:
-    """The policy as a function of one observation, for one episode. It carries any memory."""
-    memory, started, masked = None, False, takes_masks(policy.predict)
-
-    def choose(observation: Any) -> int:
-        nonlocal memory, started
-        masks = {"action_masks": env.action_masks()[None]} if masked else {}
-        # A copy, since the policy may edit what it is given.
-        batch, starts = np.array(observation)[None], np.array([not started])
-        actions, memory = policy.predict(batch, memory, starts, not stochastic, **masks)
-        started = True
-        return checked_action(np.squeeze(actions))
-
-    return choose
 
 
 def _environment(task: Task, observation: Any) -> CrossingEnv:
@@ -108,12 +93,12 @@ def _record(
         action, steps = choose(observation), env.steps_to_goal()
         in_time = (steps > 0) & (steps <= env.max_steps - len(replay.actions))
         if in_time.any() and not in_time[action]:  # Slip can give several, and the last counts.
-            replay.blunder = len(replay.actions)
+            replay.deciding_move = len(replay.actions)
             replay.better_action = int(shortest(steps).argmax())
         observation, _, terminated, truncated, _ = env.step(action)
         replay.actions.append(action)
         replay.results.append(env.game.snapshot())
         over = terminated or truncated
     if replay.ending == "won":
-        replay.blunder = None
+        replay.deciding_move = None
     return replay

@@ -1,16 +1,25 @@
 """The suite's plots, in the benchmark's style."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from crossing_training._support.plot_style import COLORS, figure_bytes, short_label, styled
+from crossing_training.reporting.estimates import spread
+from crossing_training.reporting.plots import (
+    COLORS,
+    band,
+    figure_bytes,
+    legend_label,
+    short_label,
+    styled,
+)
 from crossing_training.suite.findings import Findings
 from crossing_training.suite.summary import LearnerSummary
 from crossing_training.suite.tasks import TASKS
@@ -24,59 +33,80 @@ _COLUMNS = 3
 def color_of(found: Findings, learner: LearnerSummary) -> str:
     """A learner's colour. The published ones keep theirs, whoever stands beside them."""
     if learner.published:
-        return COLORS[_rank(found, learner)]
+        return COLORS[_rank(found, learner) % len(COLORS)]
     return _OWN_COLORS[found.learners.index(learner) % len(_OWN_COLORS)]
 
 
-def score_range(found: Findings) -> tuple[float, float]:
-    """The ends of a score axis: 0 and 1, and lower if a mean is."""
-    scores = [one.score["value"] for learner in found.learners for one in learner.tasks.values()]
-    return min(0, math.floor(4 * min(scores, default=0) + 0.1) / 4), 1
+def lowest_score(found: Findings) -> float:
+    """Where a score axis begins: at 0, or lower if a seed is."""
+    seeds = [min(one.score_by_seed) for task in found.tasks for _, one in found.on(task)]
+    return min(0, math.floor(4 * min(seeds, default=0) + 0.1) / 4)
 
 
-def paper_figure(found: Findings, kind: str) -> bytes:
-    """Scores by task, the overall figures, and then each task's learning curves."""
-    rows, columns = math.ceil(len(found.tasks) / _COLUMNS), min(len(found.tasks), _COLUMNS)
-    heights = [2.3, 1.9, 1.75 * rows + 0.3]
+def paper_figure(sets: Sequence[Findings], kind: str) -> bytes:
+    """For each set: scores by task, the overall ones, and then each task's learning curves."""
+    heights = [sum(_heights(found)) for found in sets]
     with styled():
-        figure = Figure(figsize=(7, sum(heights) + 0.6), layout="constrained")
-        top, middle, bottom = figure.subfigures(3, squeeze=False, height_ratios=heights)[:, 0]
-        axes = top.subplots()
-        task_scores(axes, found)
-        _title(axes, "(a) Score on test levels: mean, 95% interval, and each seed")
-        left, right = middle.subplots(1, 2)
-        overall_scores(left, found)
-        _title(left, "(b) Interquartile mean")
-        profiles(right, found)
-        _title(right, "(c) Performance profile")
-        bottom.suptitle("(d) Score on validation levels", x=0.07, ha="left", fontsize=10)
-        grid = bottom.subplots(rows, columns, sharey=True, squeeze=False).ravel()
-        for index, axes in enumerate(grid):
-            if index >= len(found.tasks):
-                axes.remove()
-                continue
-            curves(axes, found, found.tasks[index])
-            axes.set_title(found.tasks[index], fontsize=9)
-            axes.set_ylabel("" if index % columns else "score")
-            axes.set_xlabel("steps" if index + columns >= len(found.tasks) else "")
-        _legend(figure, found)
+        figure = Figure(figsize=(7, sum(heights)), layout="constrained")
+        panels = figure.subfigures(len(sets), squeeze=False, height_ratios=heights)[:, 0]
+        for panel, found in zip(panels, sets, strict=True):
+            _draw_set(panel, found)
         return figure_bytes(figure, kind)
+
+
+def _by_task(found: Findings) -> dict[str, Callable[[Axes, Findings, str], None]]:
+    """The plots that are drawn once for each task, by their titles."""
+    valued = any(one.best_move_error for task in found.tasks for _, one in found.on(task))
+    errors = {"(e) Errors in values": value_errors} if valued else {}
+    return {"(d) Score on validation levels": curves, **errors}
+
+
+def _heights(found: Findings) -> list[float]:
+    legend = 0.22 * (len(found.learners) // _COLUMNS + 1)
+    grid = 1.6 * math.ceil(len(found.tasks) / _COLUMNS) + 0.3
+    return [legend, 2.3, 1.9, *(grid for _ in _by_task(found))]
+
+
+def _draw_set(panel: SubFigure, found: Findings) -> None:
+    heights = _heights(found)
+    parts = panel.subfigures(len(heights), squeeze=False, height_ratios=heights)
+    legend, top, middle, *grids = parts[:, 0]
+    _legend(legend, found)
+    axes = top.subplots()
+    task_scores(axes, found)
+    _title(
+        axes,
+        f"(a) Score on {found.split} levels: mean, 95% interval or seeds' range, and each seed",
+    )
+    left, right = middle.subplots(1, 2)
+    overall_scores(left, found)
+    _title(left, "(b) Interquartile mean")
+    profiles(right, found)
+    _title(right, "(c) Performance profile")
+    rows, columns = math.ceil(len(found.tasks) / _COLUMNS), min(len(found.tasks), _COLUMNS)
+    for grid, (title, draw) in zip(grids, _by_task(found).items(), strict=True):
+        grid.suptitle(title, x=0.07, ha="left", fontsize=10)
+        for index, task in enumerate(found.tasks):
+            axes = grid.add_subplot(rows, columns, index + 1)
+            draw(axes, found, task)
+            axes.set_title(task, fontsize=9)
+            if index % columns:
+                axes.set_ylabel("")
+            if index + columns < len(found.tasks):
+                axes.set_xlabel("")
 
 
 def task_scores(axes: Axes, found: Findings) -> None:
     """Each learner's mean and interval on each task, under a line for each script."""
     for place, task in enumerate(found.tasks):
-        present = [learner for learner in found.learners if task in learner.tasks]
+        present = found.on(task)
         offsets = np.linspace(-0.42, 0.42, len(present) + 2)[1:-1]
-        for learner, offset in zip(present, offsets, strict=True):
-            score, look = learner.tasks[task].score, _point(found, learner)
-            seeds = learner.tasks[task].score_by_seed
+        for (learner, one), offset in zip(present, offsets, strict=True):
+            score, seeds, look = one.score, one.score_by_seed, _point(found, learner)
             beside = [place + offset + 0.0075 * len(found.tasks)] * len(seeds)
-            # A seed below the axis is drawn on its edge, so that none is hidden.
-            seen = np.maximum(seeds, _padded(found)[0])
-            axes.scatter(beside, seen, 4, look["color"], alpha=0.45, linewidths=0, clip_on=False)
-            if score["interval"]:
-                axes.vlines(place + offset, *score["interval"], color=look["color"], linewidth=1.2)
+            axes.scatter(beside, seeds, 4, look["color"], alpha=0.45, linewidths=0)
+            if ends := spread(score):
+                axes.vlines(place + offset, *ends, color=look["color"], linewidth=1.2)
             axes.plot(place + offset, score["value"], **look)
         for script in found.references[task]:
             axes.plot([place - 0.42, place + 0.42], [script["score"]] * 2, **_SCRIPT)
@@ -91,10 +121,12 @@ def overall_scores(axes: Axes, found: Findings) -> None:
     whole = [(one, one.interquartile_mean) for one in found.learners if one.interquartile_mean]
     for place, (learner, estimate) in enumerate(whole):
         look = _point(found, learner)
-        if estimate["interval"]:
-            axes.hlines(place, *estimate["interval"], color=look["color"], linewidth=6, alpha=0.35)
+        if ends := spread(estimate):
+            axes.hlines(place, *ends, color=look["color"], linewidth=6, alpha=0.35)
         axes.plot(estimate["value"], place, **look)
-    axes.set_yticks(range(len(whole)), [short_label(found.label(one), 34) for one, _ in whole])
+    axes.set_yticks(
+        range(len(whole)), [found.label(one, partial(short_label, longest=22)) for one, _ in whole]
+    )
     axes.set(xlabel="score", xlim=_padded(found), ylim=(len(whole) - 0.5, -0.5))
 
 
@@ -102,7 +134,7 @@ def profiles(axes: Axes, found: Findings) -> None:
     """The share of each learner's runs that reach each score."""
     for learner in found.learners:
         if learner.profile:
-            _band(axes, learner.profile["thresholds"], learner.profile, _line(found, learner))
+            band(axes, learner.profile["thresholds"], learner.profile, **_line(found, learner))
     axes.set(xlabel="score", ylabel="runs that reach it", xlim=(0, 1), ylim=(-0.03, 1.03))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
@@ -110,39 +142,43 @@ def profiles(axes: Axes, found: Findings) -> None:
 def curves(axes: Axes, found: Findings, task: str) -> None:
     """Each learner's mean validation score through training."""
     last = TASKS[task].steps
-    for learner, curve in _curves(found, task):
-        _band(axes, curve["steps"], curve, _line(found, learner))
-        last = max(last, curve["steps"][-1])
+    for learner, one in found.on(task):
+        if one.curve:
+            band(axes, one.curve["steps"], one.curve, **_line(found, learner))
+            last = max(last, one.curve["steps"][-1])
     for script in found.references[task]:
         axes.axhline(script["score"], **_SCRIPT)
-    axes.set(xlabel="steps", ylabel="validation score", xlim=(0, last), ylim=_padded(found))
+    axes.set(ylabel="validation score", ylim=_padded(found))
+    _along_training(axes, last)
+
+
+def value_errors(axes: Axes, found: Findings, task: str) -> None:
+    """Each learner's values less the exact ones, through training."""
+    for learner, one in found.on(task):
+        for errors, style in ((one.best_move_error, "-"), (one.losing_move_error, "--")):
+            if errors:
+                look = _line(found, learner) | {"marker": "" if errors["steps"][1:] else "o"}
+                axes.plot(errors["steps"], errors["value"], linestyle=style, **look)
+    axes.axhline(0, color=_SCRIPT["color"], linewidth=0.8)
+    axes.set_ylabel("value less exact")
+    keys = [Line2D([], [], color=_SCRIPT["color"], linestyle=style) for style in ("-", "--")]
+    axes.legend(keys, ["best moves", "losing moves"], fontsize=7)
+    _along_training(axes, 1.02 * TASKS[task].steps)
+
+
+def _along_training(axes: Axes, last: float) -> None:
+    axes.set(xlabel="steps", xlim=(0, last))
     axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 5, 10]))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
-def _curves(found: Findings, task: str) -> Iterator[tuple[LearnerSummary, dict[str, Any]]]:
-    for learner in found.learners:
-        if task in learner.tasks and (curve := learner.tasks[task].curve):
-            yield learner, curve
-
-
-def _band(axes: Axes, across: Any, estimate: dict[str, Any], look: dict[str, Any]) -> None:
-    axes.plot(across, estimate["value"], **look)
-    if estimate["interval"]:
-        axes.fill_between(across, *estimate["interval"], color=look["color"], alpha=0.12, lw=0)
-
-
-def _legend(figure: Figure, found: Findings) -> None:
+def _legend(panel: SubFigure, found: Findings) -> None:
     marks = [Line2D([], [], **_line(found, one) | _point(found, one)) for one in found.learners]
-    # A leading space, since matplotlib hides a label that begins with an underscore.
-    names = [f" {short_label(found.label(learner))}" for learner in found.learners]
-    figure.legend(
-        [*marks, Line2D([], [], **_SCRIPT)],
-        [*names, " script with the same view"],
-        loc="outside upper center",
-        ncols=_COLUMNS,
-        fontsize=8,
-    )
+    names = [found.label(learner, short_label) for learner in found.learners]
+    if any(found.references.values()):
+        marks.append(Line2D([], [], **_SCRIPT))
+        names.append("script with the same view")
+    panel.legend(marks, list(map(legend_label, names)), loc="center", ncols=_COLUMNS, fontsize=8)
 
 
 def _rank(found: Findings, learner: LearnerSummary) -> int:
@@ -162,8 +198,7 @@ def _line(found: Findings, learner: LearnerSummary) -> dict[str, Any]:
 
 
 def _padded(found: Findings) -> tuple[float, float]:
-    low, high = score_range(found)
-    return low - 0.04, high + 0.04
+    return lowest_score(found) - 0.04, 1.04
 
 
 def _title(axes: Axes, text: str) -> None:

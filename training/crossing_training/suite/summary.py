@@ -5,13 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import stats
 
-from crossing_training.benchmark.metrics import CONFIDENCE, ENOUGH_SEEDS
-from crossing_training.benchmark.statistics import Estimate, interquartile_mean, performance_profile
+from crossing_training.reporting import statistics
+from crossing_training.reporting.estimates import ENOUGH_SEEDS, Estimate
 from crossing_training.suite.results import Run
-from crossing_training.suite.training import Measurements
 
 _CURVE_POINTS = 10
 
@@ -29,8 +26,14 @@ class TaskSummary:
     seconds: float | None
     cpu_seconds: float
     overran: bool
+    marks: list[str]
+    learned_nothing: int
+    """How many seeds did no better than always walking up."""
     curve: Estimate | None
     """The mean validation score at each of its `steps`."""
+    best_move_error: Estimate | None
+    losing_move_error: Estimate | None
+    """Its values less the exact ones, as such curves."""
 
     @property
     def provisional(self) -> bool:
@@ -46,7 +49,10 @@ class LearnerSummary:
     published: bool
     tasks: dict[str, TaskSummary]
     interquartile_mean: Estimate | None
+    mean: Estimate | None
     profile: Estimate | None
+    weakest_task: str | None
+    """The task with its lowest mean score."""
 
 
 def summarise(runs: Sequence[Run], tasks: Sequence[str], published: bool) -> list[LearnerSummary]:
@@ -59,20 +65,17 @@ def summarise(runs: Sequence[Run], tasks: Sequence[str], published: bool) -> lis
         # Leaving out a task or a failed run would leave out what the learner found hardest.
         whole = len(each) == len(tasks) and not any(one.failed for one in each.values())
         arrays = [np.array(one) for one in scores]
-        overall = interquartile_mean(arrays, seed=0) if whole else None
-        profile = performance_profile(arrays, seed=0) if whole else None
-        summaries.append(LearnerSummary(learner, published, each, overall, profile))
+        overall = [
+            figure(arrays, seed=0) if whole else None
+            for figure in (
+                statistics.interquartile_mean,
+                statistics.overall_mean,
+                statistics.performance_profile,
+            )
+        ]
+        weakest = min(each, key=lambda task: each[task].score["value"], default=None)
+        summaries.append(LearnerSummary(learner, published, each, *overall, weakest))
     return summaries
-
-
-def mean_with_interval(values: ArrayLike) -> Estimate:
-    """The mean along the first axis, with Student's t interval if there are several values."""
-    array = np.asarray(values, np.float64)
-    mean, count = array.mean(axis=0), len(array)
-    if count < 2:
-        return {"value": mean.tolist(), "interval": None}
-    reach = stats.t.ppf((1 + CONFIDENCE) / 2, count - 1) * array.std(axis=0, ddof=1) / count**0.5
-    return {"value": mean.tolist(), "interval": [(mean - reach).tolist(), (mean + reach).tolist()]}
 
 
 def _task(runs: Sequence[Run]) -> TaskSummary:
@@ -82,25 +85,50 @@ def _task(runs: Sequence[Run]) -> TaskSummary:
         values = [getattr(one, name) for one in finished]
         return None if None in values else float(np.mean(values))
 
+    scores = [one.score for one in finished]
+    stuck = statistics.learned_nothing(scores)
     return TaskSummary(
         seeds=len(finished),
         failed=len(runs) - len(finished),
-        score=mean_with_interval([one.score for one in finished]),
-        score_by_seed=[one.score for one in finished],
+        score=statistics.mean_over_seeds(scores, mixed=stuck > 0),
+        score_by_seed=scores,
         **{name: mean(name) for name in ("win_rate", "steps", "seconds", "cpu_seconds")},
         overran=any(run.overran for run in runs),
-        curve=_curve(finished),
+        marks=sorted({mark for run in runs for mark in run.marks}),
+        learned_nothing=stuck,
+        curve=_curve([one.curve for one in finished], 1, stuck > 0, fewest=2),
+        best_move_error=_curve([one.value_errors for one in finished], 1, stuck > 0),
+        losing_move_error=_curve([one.value_errors for one in finished], 2, stuck > 0),
     )
 
 
-def _curve(finished: Sequence[Measurements]) -> Estimate | None:
-    """The mean curve, over the steps that every seed covers."""
-    if any(len(one.curve) < 2 for one in finished):
+def _curve(
+    seeds: Sequence[Sequence[Any]], column: int, mixed: bool, fewest: int = 1
+) -> Estimate | None:
+    """The mean of one column of (steps, ...) rows, over the steps that every seed covers."""
+    points = [[(row[0], row[column]) for row in rows if row[column] is not None] for rows in seeds]
+    if min(map(len, points)) < fewest:
         return None
-    curves = [np.transpose(one.curve) for one in finished]
-    first, last = max(one[0, 0] for one in curves), min(one[0, -1] for one in curves)
-    if first >= last:
+    first, last = max(one[0][0] for one in points), min(one[-1][0] for one in points)
+    steps = np.unique(np.linspace(first, last, max(_CURVE_POINTS, *map(len, points))).round())
+    if first > last or len(steps) < fewest:
         return None
-    steps = np.linspace(first, last, max(_CURVE_POINTS, *(one.shape[1] for one in curves))).round()
-    scores = [np.interp(steps, *curve) for curve in curves]
-    return {"steps": steps.astype(int).tolist(), **mean_with_interval(scores)}
+    values = [np.interp(steps, *np.transpose(one)) for one in points]
+    return {"steps": steps.astype(int).tolist(), **statistics.mean_over_seeds(values, mixed=mixed)}
+
+
+def differences(runs: Sequence[Run], others: Sequence[Run], tasks: Sequence[str]) -> dict[str, Any]:
+    """One learner's scores less another's, on the seeds that both have: by task, and the mean."""
+    theirs = {(run.task, run.seed): run.measured.score for run in others if run.measured}
+    pairs: dict[str, list[tuple[float, float]]] = {task: [] for task in tasks}
+    for run in runs:
+        if run.measured and run.task in tasks and (run.task, run.seed) in theirs:
+            pairs[run.task].append((run.measured.score, theirs[run.task, run.seed]))
+    gaps = {task: np.subtract(*np.transpose(both)) for task, both in pairs.items() if both}
+    each = {
+        task: statistics.mean_over_seeds(gap, mixed=statistics.learned_nothing(pairs[task]) > 0)
+        for task, gap in gaps.items()
+    }
+    whole = len(gaps) == len(tasks) and all(run.measured for run in (*runs, *others))
+    mean = statistics.overall_mean(list(gaps.values()), seed=0) if whole else None
+    return {"tasks": each, "mean": mean}

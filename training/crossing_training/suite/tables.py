@@ -1,37 +1,31 @@
 """The suite as tables of plain text, which the terminal, the page and the docs each lay out."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from crossing_training.benchmark.metrics import ENOUGH_SEEDS
-from crossing_training.benchmark.reporters.tables import NOTHING, Table
+from crossing_training.reporting.estimates import ENOUGH_SEEDS, NOTHING, SPREADS, number, shown
+from crossing_training.reporting.tables import Table
 from crossing_training.suite.findings import Findings
+from crossing_training.suite.monitor import MARKS
 from crossing_training.suite.summary import LearnerSummary, TaskSummary
-from crossing_training.suite.tasks import DESCRIPTIONS, TASKS
+from crossing_training.suite.tasks import TASKS
 
-MARKS = {"†": "provisional", "!": "overran", "*": "failed"}
+_SIGNS = {"†": "provisional", "*": "failed"}
 _MOST_FAILURES = 5
-
-
-def terminal_tables(found: Findings) -> list[Table]:
-    """A table for each task, then the overall one."""
-    return [*(task_table(found, task) for task in found.tasks), overall_table(found)]
 
 
 def task_table(found: Findings, task: str) -> Table:
     """Every learner and reference on one task."""
     rows = []
-    for learner in found.learners:
-        if one := learner.tasks.get(task):
-            cells = [_score(one), f"{one.win_rate:.0%}", str(one.seeds)]
-            cells += [_number(one.steps, ",.0f"), _number(one.cpu_seconds, ",.1f")]
-            rows.append([_marked(found, learner, [one]), *cells])
+    for learner, one in found.on(task):
+        cells = [shown(one.score), f"{one.win_rate:.0%}", str(one.seeds)]
+        cells += [number(one.steps, "{:,.0f}"), f"{one.cpu_seconds:,.1f}"]
+        rows.append([_marked(found, learner, [one]), *cells])
     for script in found.references[task]:
-        cells = [f"{script['score']:.2f}", f"{script['win_rate']:.0%}", *[NOTHING] * 3]
-        rows.append([reference_name(script), *cells])
-    title = f"{task}: {DESCRIPTIONS[task]} ({TASKS[task].steps:,} steps)"
-    return Table(title, ("learner", "score ±95%", "wins", "seeds", "steps", "CPU s"), rows)
+        name = f"{script['name']} ({'ceiling' if script['ceiling'] else 'reference'})"
+        rows.append([name, f"{script['score']:.2f}", f"{script['win_rate']:.0%}", *[NOTHING] * 3])
+    title = f"{task}: {TASKS[task].description} ({TASKS[task].steps:,} steps)"
+    return Table(title, ("learner", "score", "wins", "seeds", "steps", "CPU s"), rows)
 
 
 def overall_table(found: Findings) -> Table:
@@ -40,18 +34,35 @@ def overall_table(found: Findings) -> Table:
     for learner in found.learners:
         if learner.interquartile_mean or not learner.published:
             costs = (_total(found, learner, name) for name in ("steps", "cpu_seconds", "seconds"))
-            rows.append([_marked(found, learner), _overall(learner), *costs])
-    headings = ["learner", "IQM [95%]", "steps", "CPU s", "wall s"]
+            stuck = sum(one.learned_nothing for one in learner.tasks.values())
+            figures = (
+                shown(learner.interquartile_mean),
+                shown(learner.mean),
+                str(stuck),
+                learner.weakest_task or NOTHING,
+            )
+            rows.append([_marked(found, learner), *figures, *costs])
+    headings = [
+        "learner",
+        "IQM",
+        "mean",
+        "learned nothing",
+        "weakest task",
+        "steps",
+        "CPU s",
+        "wall s",
+    ]
     if found.all_published:
         headings, rows = headings[:-1], [row[:-1] for row in rows]
     tasks = found.tasks[0] if len(found.tasks) == 1 else f"{len(found.tasks)} tasks"
     notes = [
-        "Scores run from the random policy (0) to the best possible (1), on unseen levels.",
+        f"Scores run from the random policy (0) to the best possible (1), on {found.split} levels.",
         "IQM is the interquartile mean of all runs. Steps and seconds are for one seed.",
+        "A run learned nothing if it scored no more than always walking up does, which is 0.10.",
         f"Published seconds are CPU time on one core of {found.processor}.",
         *remarks(found),
     ]
-    return Table(f"Overall, on {tasks}", headings, rows, notes)
+    return Table(f"Overall, on {tasks} ({found.task_set})", headings, rows, notes)
 
 
 def score_table(found: Findings) -> Table:
@@ -59,69 +70,100 @@ def score_table(found: Findings) -> Table:
     rows = [
         [
             _marked(found, learner),
-            *(_score(learner.tasks.get(task)) for task in found.tasks),
-            _overall(learner),
+            *(shown(getattr(learner.tasks.get(task), "score", None)) for task in found.tasks),
+            shown(learner.interquartile_mean),
         ]
         for learner in found.learners
     ]
-    best = (max(one["score"] for one in found.references[task]) for task in found.tasks)
-    rows.append(["script with the same view", *(f"{score:.2f}" for score in best), NOTHING])
-    return Table("Scores", ("learner", *found.tasks, "overall [95%]"), rows, remarks(found))
+    scripts = ([one["score"] for one in found.references[task]] for task in found.tasks)
+    best = [number(max(scores, default=None), "{:.2f}") for scores in scripts]
+    if any(found.references.values()):
+        rows.append(["script with the same view", *best, NOTHING])
+    headings = ("learner", *found.tasks, "overall")
+    title = f"Scores on the {found.task_set} tasks' {found.split} levels"
+    note = (
+        "A task's score is the mean over seeds, and overall is the interquartile mean of all runs."
+    )
+    return Table(title, headings, rows, [note, *remarks(found)])
+
+
+def number_table(sets: Sequence[Findings]) -> Table:
+    """The scores of every set as bare numbers, for a spreadsheet."""
+    rows: dict[tuple[str, bool], dict[str, str]] = {}
+    marks: dict[tuple[str, bool], set[str]] = {}
+    headings = []
+    for found in sets:
+        overall = "overall" if len(sets) == 1 else f"overall ({found.task_set})"
+        headings += [*found.tasks, overall]
+        for one in found.learners:
+            key, scores = (one.learner, one.published), {t: s.score for t, s in one.tasks.items()}
+            estimates = scores | {overall: one.interquartile_mean}
+            cells = {name: f"{each['value']:z.4f}" for name, each in estimates.items() if each}
+            rows.setdefault(key, {}).update(cells)
+            marks.setdefault(key, set()).update(*(task.marks for task in one.tasks.values()))
+    lines = []
+    for (name, published), cells in rows.items():
+        numbers = (cells.get(heading, "") for heading in headings)
+        lines.append(
+            [name, *numbers, str(int(published)), " ".join(sorted(marks[name, published]))]
+        )
+    return Table("Scores", ["learner", *headings, "published", "marks"], lines)
+
+
+def difference_table(found: Findings) -> Table:
+    """Each learner's scores less the baseline's."""
+    rows = [
+        [
+            _marked(found, learner),
+            *(shown(gaps["tasks"].get(task), "{:+z.2f}") for task in found.tasks),
+            shown(gaps["mean"], "{:+z.2f}"),
+        ]
+        for learner, gaps in found.differences
+        if gaps["tasks"]
+    ]
+    baseline = found.label(found.baseline) if found.baseline else ""
+    note = "Each run is paired with the baseline's run of the same task and seed."
+    return Table(
+        f"Scores less those of {baseline}", ("learner", *found.tasks, "mean"), rows, [note]
+    )
+
+
+def summary_tables(found: Findings) -> list[Table]:
+    """The paired differences, if there are any, and then the overall scores."""
+    paired = difference_table(found)
+    return [paired, overall_table(found)] if paired.rows else [overall_table(found)]
 
 
 def remarks(found: Findings) -> list[str]:
     """What the marks beside the scores mean, and which runs failed."""
     cells = [one for learner in found.learners for one in learner.tasks.values()]
-    notes = [f"† Fewer than {ENOUGH_SEEDS} seeds, so provisional."] * any(
-        one.provisional for one in cells
-    )
+    notes = [SPREADS]
+    if any(one.provisional for one in cells):
+        notes.append(f"† Fewer than {ENOUGH_SEEDS} seeds, so provisional.")
     for learner in found.learners:
-        if over := [task for task, one in learner.tasks.items() if one.overran]:
-            notes.append(f"! {learner.learner} says it overran the budget on {', '.join(over)}.")
+        for mark, meaning in MARKS.items():
+            if tasks := [task for task, one in learner.tasks.items() if mark in one.marks]:
+                notes.append(f"{mark}: {learner.learner} {meaning}, on {', '.join(tasks)}.")
         missing = [task for task in found.tasks if task not in learner.tasks]
         if not learner.published and missing:
             notes.append(f"{learner.learner} has no overall score without {', '.join(missing)}.")
     causes = Counter((run.learner, run.error) for run in found.failures)
     for (name, cause), count in causes.most_common(_MOST_FAILURES):
         runs = [run for run in found.failures if (run.learner, run.error) == (name, cause)]
-        first = f"{runs[0].task} seed {runs[0].seed}" + f" and {count - 1} more" * (count > 1)
-        notes.append(f"* {name} failed on {first}: {cause}")
+        more = f" and {count - 1} more" if count > 1 else ""
+        notes.append(f"* {name} failed on {runs[0].task} seed {runs[0].seed}{more}: {cause}")
     if len(causes) > _MOST_FAILURES:
         notes.append(f"* {len(found.failures)} runs failed in all. The JSON lists them.")
     return notes
 
 
-def reference_name(script: Mapping[str, Any]) -> str:
-    """A reference's name, marked as needing no training."""
-    return f"{script['name']} ({'ceiling' if script['ceiling'] else 'reference'})"
-
-
-def _score(one: TaskSummary | None) -> str:
-    if one is None:
-        return NOTHING
-    value, interval = one.score["value"], one.score["interval"]
-    reach = f" ±{interval[1] - value:.2f}" if interval else ""
-    return f"{value:z.2f}{reach}"
-
-
-def _overall(learner: LearnerSummary) -> str:
-    if (estimate := learner.interquartile_mean) is None:
-        return NOTHING
-    ends = " [{:z.2f}, {:z.2f}]".format(*estimate["interval"]) if estimate["interval"] else ""
-    return f"{estimate['value']:z.2f}{ends}"
-
-
 def _marked(found: Findings, learner: LearnerSummary, cells: Sequence[TaskSummary] = ()) -> str:
     """A learner's name, with the marks of these tasks, or of all of them."""
     cells = cells or list(learner.tasks.values())
-    marks = (mark for mark, name in MARKS.items() if any(getattr(one, name) for one in cells))
+    marks = (mark for mark, name in _SIGNS.items() if any(getattr(one, name) for one in cells))
     return f"{found.label(learner)} {''.join(marks)}".rstrip()
 
 
 def _total(found: Findings, learner: LearnerSummary, name: str) -> str:
     values = [getattr(learner.tasks.get(task), name, None) for task in found.tasks]
     return NOTHING if None in values else f"{sum(filter(None, values)):,.0f}"
-
-
-def _number(value: float | None, form: str) -> str:
-    return NOTHING if value is None else format(value, form)

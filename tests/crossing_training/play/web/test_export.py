@@ -8,6 +8,7 @@ from crossing_training.play.rounds import Round
 from crossing_training.play.web import export
 
 from crossing_env import CrossingEnv, LaneSpec, Level, generate_level, solve
+from crossing_env.rewards import Rewards
 from tests.helpers import LEVELS, example
 
 FIRST_ROAD = LEVELS / "first_road.txt"
@@ -62,6 +63,32 @@ def test_a_level_too_large_is_refused_with_the_cause(level, cause, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("count", "last", "cause"),
+    [
+        (1000, example("first_road"), "these 1,001 levels make a page of about"),
+        (3, Level(41, 2, 0), "level 3 is too large"),
+    ],
+)
+def test_what_cannot_fit_is_refused_before_any_level_is_played(count, last, cause, tmp_path):
+    (tmp_path / "mine.py").write_text("def act(observation):\n    raise SystemExit('played')\n")
+    options = {"levels": [*(generate_level("medium", number) for number in range(count)), last]}
+    with pytest.raises(ValueError, match=cause):
+        export.write_game(tmp_path / "game", options=options, policies=[f"{tmp_path}/mine.py:act"])
+
+
+@pytest.mark.parametrize("preset", ["easy", "medium"])
+def test_the_early_estimate_lets_through_a_page_that_just_fits(preset, monkeypatch, tmp_path):
+    options = {"levels": [generate_level(preset, number) for number in range(12)]}
+    export.write_game(tmp_path / "game.html", options=options)
+    tables = export._packed(game_in((tmp_path / "game.html").read_text("utf-8"))["levels"])
+    monkeypatch.setattr(export, "_MOST_BYTES", len(tables))
+    export._check_room(dict(enumerate(options["levels"])), Rewards())
+    monkeypatch.setattr(export, "_MOST_BYTES", len(tables) // 3)
+    with pytest.raises(ValueError, match="these 12 levels make a page of about"):
+        export._check_room(dict(enumerate(options["levels"])), Rewards())
+
+
 def test_a_page_too_large_is_refused(monkeypatch, tmp_path):
     monkeypatch.setattr(export, "_MOST_BYTES", 10_000)
     with pytest.raises(ValueError, match="these 5 levels make a page of"):
@@ -94,3 +121,11 @@ def test_overwrite_replaces_a_page_and_a_seed_gives_the_same_bytes(crossing, tmp
     assert crossing("play", "--seed", 1, "--html", "game.html", "--overwrite")[0] == 0
     page = (tmp_path / "game.html").read_text(encoding="utf-8")
     assert page == crossing("play", "--seed", 1, "--html", "-")[1]
+
+
+def test_a_policy_that_changes_folder_does_not_move_the_page(crossing, tmp_path):
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "level.txt").write_text(FIRST_ROAD.read_text())
+    (tmp_path / "mine.py").write_text("import os\nos.chdir('logs')\nact = lambda observation: 0\n")
+    assert crossing("play", "level.txt", "--policy", "mine.py:act", "--html", "game.html")[0] == 0
+    assert list(tmp_path.rglob("*.html")) == [tmp_path / "game.html"]
