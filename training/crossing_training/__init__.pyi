@@ -1,3 +1,6 @@
+from .auditing.report import AuditCheck as AuditCheck
+from .auditing.report import AuditReport as AuditReport
+from .auditing.running import audit as audit
 from .benchmark.evaluation import evaluate as evaluate
 from .benchmark.results import Benchmark as Benchmark
 from .benchmark.results import Result as Result

@@ -8,7 +8,7 @@ from crossing_training.diagnosis.text import advice, report_text
     [
         ("pass pass", [], None, "Every check passed."),
         ("pass skipped", [], None, "Every check that applies passed."),
-        ("skipped skipped", [], None, "Not passed. Undecided: a, b"),
+        ("skipped skipped", [], None, "No check applies."),
         ("pass inconclusive", [], None, "Not passed. Undecided: b"),
         ("fault inconclusive", ["a"], None, "Suspects: a"),
         ("pass pass", [], "It crashed.", "Not passed: it did not run to the end."),

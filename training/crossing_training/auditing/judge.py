@@ -115,7 +115,8 @@ class Judge:
                 self.wrong_since.setdefault(name, self.steps)
                 firm = wrong > _FIRM * (right + wrong) and preferences >= _FORMED_FOR_A_FAULT
                 if firm and self.steps >= self.due(name):
-                    self._decide(name, FAULT, f"since step {self.wrong_since[name]:,}")
+                    since = self.wrong_since[name]
+                    self._decide(name, FAULT, f"That held from step {since:,} to {self.steps:,}.")
             elif own == {1} and formed and self._could_have_shown(name):
                 self._decide(name, PASS)
         self._look_at_habits(last)
@@ -136,7 +137,9 @@ class Judge:
             return
         events = sum((env.events for env in trainers), Counter[str]())
         if overruns := events["overrun"]:
-            self._decide("resets", FAULT, f"{overruns:,} of {events['step']:,} steps came after one.")
+            self._decide(
+                "resets", FAULT, f"{overruns:,} of {events['step']:,} steps came after one."
+            )
         if events["same seed"] >= max(0.9 * events["reset"], 20):
             note = f"{events['same seed']:,} of {events['reset']:,} resets repeated the last seed."
             self._decide("seeding", FAULT, note)

@@ -98,7 +98,7 @@ class AuditReport:
             self.suspects,
             noun="check",
             error=self.error,
-            caveat=_CAVEAT,
+            caveat=paragraph(_CAVEAT),
         )
 
 
@@ -121,7 +121,9 @@ def _check(judge: Judge, name: str) -> AuditCheck:
             reason += f" In {counts} it took {_ARMS[name]}."
         if controls := questions and [choices[one] for one in RULES[name].controls]:
             good, asked = sum(one[:, 0].sum() for one in controls), sum(map(sum, sum(controls)))
-            reason += f" It was right in {good:,} of {asked:,} choices that this fault cannot affect."
+            reason += (
+                f" It was right in {good:,} of {asked:,} choices that this fault cannot affect."
+            )
         return AuditCheck(name, FAULT, reason, right, wrong)
     if hiding := judge.hidden_by(name):
         reason = f"The {hiding} fault hides the answer. Mend that, and audit it again."

@@ -59,7 +59,9 @@ def audit(
     if os.name != "posix":
         raise ValueError("the audit needs Linux or macOS: on Windows, run it in WSL")
     if not words or not shutil.which(words[0]):
-        raise ValueError(f"{''.join(words[:1])!r} is no program: give a command, as `python ppo.py`")
+        raise ValueError(
+            f"{''.join(words[:1])!r} is no program: give a command, as `python ppo.py`"
+        )
 
     def run(waiting: float) -> tuple[AuditReport, bool]:
         watch = _Watch(steps, deadline, keep_shape, progress)
@@ -146,7 +148,9 @@ class _Watch:
             problem = f"The audit cannot stand in for its environment. {seen['refused']}"
             return error_text(problem, [], "`crossing probe` tests a learner on our environments.")
         if status:
-            ended = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+            ended = (
+                f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+            )
             problem = f"The script {ended}, after {self._evidence.steps:,} steps."
         elif "step" not in seen:
             did = "took no step" if "made" in seen else "made no environment"
@@ -154,7 +158,9 @@ class _Watch:
         else:
             return None
         if "python" not in seen:
-            hint = "It started no Python that reads PYTHONPATH. The flags -E, -I and -S ignore that."
+            hint = (
+                "It started no Python that reads PYTHONPATH. The flags -E, -I and -S ignore that."
+            )
         elif "made" not in seen and not status:
             hint = _NO_ENVIRONMENT
         else:

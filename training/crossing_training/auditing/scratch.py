@@ -67,9 +67,13 @@ def _copy_folder(top: Path, mirror: Path, *, everything: bool) -> None:
                 if (everything or source) and size <= room:
                     room -= size
                     _copy(path, mirror)
-            elif path != top and any((path / mark).exists() for mark in ("pyvenv.cfg", "conda-meta")):
+            elif path != top and any(
+                (path / mark).exists() for mark in ("pyvenv.cfg", "conda-meta")
+            ):
                 _twin(path, mirror).symlink_to(path)
-            elif path == top or not (path.name.startswith((".", "__pycache__")) or path in mirror.parents[:1]):
+            elif path == top or not (
+                path.name.startswith((".", "__pycache__")) or path in mirror.parents[:1]
+            ):
                 entries = sorted(path.iterdir())
                 _twin(path, mirror).mkdir(exist_ok=True)
                 waiting += entries

@@ -46,7 +46,9 @@ class Script:
         if not select.select([self._pipe], [], [], _POLL_SECONDS if status is None else 0)[0]:
             self.status = status
             return []
-        text, _, self._unfinished = (self._unfinished + os.read(self._pipe, 2**20)).rpartition(b"\n")
+        text, _, self._unfinished = (self._unfinished + os.read(self._pipe, 2**20)).rpartition(
+            b"\n"
+        )
         return text.decode(errors="replace").split("\n") if text else []
 
     def last_lines(self) -> list[str]:

@@ -23,7 +23,7 @@ from typing import Any
 
 _FOLDER = Path(__file__).parent
 _BRIGHTNESS = 3.0  # One-hot vectors are learned sooner at this size than at 1.
-_RADIUS = float(os.environ.get('RAD', 6))
+_RADIUS = float(os.environ.get("RAD", 6))
 _SEEDED_RESETS = 20  # Enough for `check_env`. After that, a constant seed would hide the table.
 _making: list[None] = []
 
@@ -173,7 +173,10 @@ class _StandIn:
             if inside and values.size == len(self._sizes):
                 return int(places[self._axis]) % 2
         elif np.isfinite(values).all():
-            if values.size == self._low.size and ((values < self._low) | (values > self._high)).any():
+            if (
+                values.size == self._low.size
+                and ((values < self._low) | (values > self._high)).any()
+            ):
                 _tell(self, "outside")
             return int(values[0] > self._middle)
         _tell(self, "invalid", f"{values.tolist()} for {self.action_space}")

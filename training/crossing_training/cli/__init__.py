@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import typer
 
-from crossing_training.cli import bench, dataset, inspect, look, probe, suite, train
+from crossing_training.cli import audit, bench, dataset, inspect, look, probe, suite, train
 
 MISTAKE, FAILURE, INTERRUPTED = 2, 1, 130
 
@@ -21,6 +21,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+# What follows the program is the script's own, even without a `--`.
+app.command(context_settings={"allow_interspersed_args": False})(audit.audit)
 for _command in (
     *(train.train, bench.bench, train.sweep, probe.probe, suite.suite, look.watch, look.play),
     *(inspect.solve, dataset.dataset, inspect.check, inspect.speed),
@@ -87,4 +89,5 @@ def _explain(error: Exception) -> int:
 def _say(kind: str, message: str) -> None:
     from crossing_training._support.outputs import printable
 
-    print(f"{kind}: {printable(' '.join(message.split()))}", file=sys.stderr)
+    line = " ".join(message.split()).replace("overwrite=True", "--overwrite")
+    print(f"{kind}: {printable(line)}", file=sys.stderr)

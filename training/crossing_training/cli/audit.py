@@ -31,6 +31,12 @@ def audit(
     from crossing_training.auditing.command import run_audit
 
     passed = run_audit(
-        command, json, overwrite, steps=steps, time_limit=time_limit, keep_shape=keep_shape, here=here
+        command,
+        json,
+        overwrite,
+        steps=steps,
+        time_limit=time_limit,
+        keep_shape=keep_shape,
+        here=here,
     )
     raise typer.Exit(0 if passed else 1)

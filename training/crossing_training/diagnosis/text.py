@@ -63,7 +63,7 @@ def report_text(
         suspects: The faults that explain the result, the most basic first.
         noun: What one check is called.
         error: Why the run failed, already laid out. It comes before the verdicts.
-        caveat: What a pass does not show. It comes before the last line of a pass.
+        caveat: What a pass does not show, already laid out. It comes before a pass's last line.
     """
     width = max(map(len, verdicts), default=0)
     table = "\n".join(f"{name:{width}}  {verdict}" for name, verdict in verdicts.items())
@@ -72,10 +72,12 @@ def report_text(
         closing = [f"Suspects: {', '.join(suspects)}"]
     elif error:
         closing = ["Not passed: it did not run to the end. The error is at the top."]
+    elif undecided:
+        closing = [paragraph(f"Not passed. Undecided: {', '.join(undecided)}")]
     elif not all_pass(verdicts.values()):
-        closing = [paragraph(f"Not passed. Undecided: {', '.join(undecided or verdicts)}")]
+        closing = [f"No {noun} applies."]
     elif SKIPPED in verdicts.values():
-        closing = [paragraph(caveat), f"Every {noun} that applies passed."]
+        closing = [caveat, f"Every {noun} that applies passed."]
     else:
-        closing = [paragraph(caveat), f"Every {noun} passed."]
+        closing = [caveat, f"Every {noun} passed."]
     return "\n\n".join(filter(None, [printable(title), error, table, *details, *closing]))
