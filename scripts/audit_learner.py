@@ -4,6 +4,7 @@
 It runs on Python 3.9 and on Gymnasium 0.29 too.
 """
 
+# ruff: noqa: B905 - Python 3.9 has no zip(strict=)
 import importlib
 import sys
 from dataclasses import dataclass
@@ -30,7 +31,7 @@ class Settings:
     entropy: float = 0.0  # The weight of an entropy bonus in the return.
     normalise: int = 0
     evaluation: int = 0  # Episodes on an environment of its own, after each 500 steps.
-    actions: int = 2
+    actions: int = 2  # 2 or 3
 
 
 class Network:
@@ -168,7 +169,7 @@ class QTable:
 
 
 def single_steps(s, env, act):
-    """Yields (observation, action, reward, final observation, next, terminated, truncated, real)."""
+    """Yields observation, action, reward, final observation, next, terminated, truncated, real."""
     x, _ = env.reset(seed=s.seed)
     while True:
         action = act(np.array([x]))[0]

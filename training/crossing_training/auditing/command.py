@@ -1,6 +1,8 @@
 """The work of `crossing audit`."""
 
+import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from crossing_env._support.writing import json_text
@@ -15,6 +17,8 @@ def run_audit(
     """Audit a command, print and write the report, and say whether it passed."""
     check_outputs(json_file, overwrite=overwrite, inputs=list(command))
     report = audit(command, progress=True, **options)
+    seconds = {**report.cpu_seconds, "audit": round(time.process_time(), 2)}  # With its start-up.
+    report = replace(report, cpu_seconds=seconds)
     write_reports({_write_json: json_file}, report, print, overwrite)
     if report.interrupted:
         raise KeyboardInterrupt

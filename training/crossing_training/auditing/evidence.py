@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from crossing_training.auditing.table import ASKED, COPIES, QUESTIONS
+from crossing_training.auditing.table import ASKED, COPIES, QUESTIONS, STATES
+
+_MOVES = 2 * len(STATES)
 
 
 @dataclass
@@ -30,7 +32,7 @@ class Evidence:
         self.environments: dict[str, Environment] = {}
         self.last: dict[str, str] = {}
         """The value of the last event of each kind, from any environment."""
-        self._who, self._moves = array("I"), array("H")
+        self._moves = array("q")
 
     @property
     def steps(self) -> int:
@@ -49,11 +51,10 @@ class Evidence:
             state, arm = divmod(int(value), 2)
             if env.arms.setdefault(state, arm) != arm:
                 env.events["switch"] += 1
-            if not env.just_reset and self._who[-1] != env.number:
+            if not env.just_reset and self._moves[-1] // _MOVES != env.number:
                 env.events["turn"] += 1  # Another environment stepped within this one's episode.
             env.arms[state], env.just_reset = arm, False
-            self._who.append(env.number)
-            self._moves.append(int(value))
+            self._moves.append(env.number * _MOVES + int(value))
         elif kind == "reset":
             env.just_reset = True
             if value != "None":
@@ -71,8 +72,8 @@ class Evidence:
 
         For each question, each copy has a row: how often it took the right arm, and the other.
         """
-        trains = np.isin(self._who, [env.number for env in self.trainers()])
-        moves = np.array(self._moves)[trains]
+        numbers, moves = np.divmod(self._moves, _MOVES)
+        moves = moves[np.isin(numbers, [env.number for env in self.trainers()])]
         counts = np.bincount(moves[len(moves) * 3 // 4 :], minlength=2 * len(ASKED))
         counts = counts[: 2 * len(ASKED)].reshape(-1, 2)
         counts[1::2] = counts[1::2, ::-1]

@@ -17,9 +17,9 @@ _CAVEAT = (
 )
 _ARMS = {
     "rewards": "a reward of -0.3 over a reward of 0",
-    "credit": "a slightly better reward that leads to a bad state, over one that leads to a good one",
+    "credit": "a better reward that leads to a bad state, over one that leads to a good state",
     "endings": "a worse reward, because a good state follows the termination",
-    "timeouts": "a slightly better reward and a truncation in a bad state, over one in a good state",
+    "timeouts": "a better reward and a truncation in a bad state, over one in a good state",
     "final-observation": "a worse reward, because the episode after the truncation starts well",
     "autoreset": "a worse reward, and a truncation in a state that only filler steps make valuable",
 }

@@ -15,6 +15,7 @@ from crossing_training.auditing.report import AuditReport, checks_of, error_text
 from crossing_training.auditing.script import Script, running
 from crossing_training.auditing.table import STATES, table
 from crossing_training.diagnosis.verdicts import INCONCLUSIVE
+from crossing_training.jobs.launch import ending
 
 _FIRST_LOOK, _LOOK_GROWTH = 500, 1.1
 # A script that counts episodes gets few steps, unless they are drawn out by idle ones.
@@ -70,13 +71,12 @@ def audit(
 
     started = os.times()
     report, finished = run(0)
-    if finished and report.steps < _FEW_STEPS and not (report.error or report.suspects):
-        if progress and not report.passed:
+    settled = report.passed or report.suspects or report.error
+    if finished and report.steps < _FEW_STEPS and not settled:
+        if progress:
             print("It ended too soon. Running it again, with longer episodes.", file=sys.stderr)
-        if not report.passed:
-            again, _ = run(_LONG_WAITING)
-            best = min(report, again, key=_undecided)
-            report = replace(best, interrupted=again.interrupted)
+        again, _ = run(_LONG_WAITING)
+        report = replace(min(report, again, key=_undecided), interrupted=again.interrupted)
     used = [after - before for before, after in zip(started, os.times(), strict=True)]
     seconds = {"script": round(used[2] + used[3], 2), "audit": round(used[0] + used[1], 2)}
     return replace(report, cpu_seconds=seconds)
@@ -98,12 +98,12 @@ class _Watch:
     def report(self, command: tuple[str, ...], script: Script) -> AuditReport:
         evidence, interrupted = self._evidence, False
         try:
-            ending = self._follow(script)
+            settle = self._follow(script)
         except KeyboardInterrupt:
-            ending, interrupted = "It was interrupted. Let it run for longer.", True
+            settle, interrupted = "It was interrupted. Let it run for longer.", True
         self._look(last=True)
         error = None if self._judge.done or interrupted else self._error(script)
-        remarks = [] if self._judge.done or error else [ending]
+        remarks = [] if self._judge.done or error else [settle]
         if outside := sum(env.events["outside"] for env in evidence.environments.values()):
             remarks.append(
                 f"{outside:,} continuous actions were out of bounds. That is no fault if the real "
@@ -148,10 +148,7 @@ class _Watch:
             problem = f"The audit cannot stand in for its environment. {seen['refused']}"
             return error_text(problem, [], "`crossing probe` tests a learner on our environments.")
         if status:
-            ended = (
-                f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-            )
-            problem = f"The script {ended}, after {self._evidence.steps:,} steps."
+            problem = f"The script {ending(status)}, after {self._evidence.steps:,} steps."
         elif "step" not in seen:
             did = "took no step" if "made" in seen else "made no environment"
             problem = f"The script {did}{' before the time limit' if status is None else ''}."
@@ -168,6 +165,6 @@ class _Watch:
             if "made" in seen and not self._keep_shape:
                 hint = (
                     f"The stand-in's observations have {len(STATES)} values. If the script's sizes "
-                    f"are fixed, try --keep-shape. {hint}"
+                    f"are fixed, take them from env.observation_space, or try --keep-shape. {hint}"
                 )
         return error_text(problem, script.last_lines(), hint)

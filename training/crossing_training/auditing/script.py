@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from crossing_training.auditing.scratch import mirror_command
+from crossing_training.auditing.scratch import SCRATCH_PREFIX, mirror_command
 
 _POLL_SECONDS, _BATCH_SECONDS = 0.1, 0.01
 _LAST_LINES, _LAST_BYTES = 12, 4000
@@ -63,7 +63,7 @@ class Script:
 def running(command: Sequence[str], orders: dict[str, Any], here: bool) -> Iterator[Script]:
     """Start the command. On leaving, end it and its children, and delete the scratch folder."""
     with ExitStack() as stack:
-        scratch = tempfile.TemporaryDirectory(prefix="crossing-audit-", ignore_cleanup_errors=True)
+        scratch = tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True)
         folder = Path(stack.enter_context(scratch)).resolve()
         hook, mirror, output = folder / "hook", folder / "mirror", folder / "output"
         words, place = (command, Path.cwd()) if here else mirror_command(command, mirror)

@@ -5,6 +5,7 @@ orders from the folder that it is copied to, and writes each event to a pipe the
 the environment's number, the kind of event, and a value.
 """
 
+# ruff: noqa: B905 - Python 3.9 has no zip(strict=)
 from __future__ import annotations
 
 import copy
@@ -23,7 +24,7 @@ from typing import Any
 
 _FOLDER = Path(__file__).parent
 _BRIGHTNESS = 3.0  # One-hot vectors are learned sooner at this size than at 1.
-_RADIUS = float(os.environ.get("RAD", 6))
+_RADIUS = 6.0
 _SEEDED_RESETS = 20  # Enough for `check_env`. After that, a constant seed would hide the table.
 _making: list[None] = []
 
@@ -163,7 +164,7 @@ class _StandIn:
         return {"rgb_array": frame, "rgb_array_list": [frame], "ansi": ""}.get(self.render_mode)
 
     def _arm(self, action: Any) -> int:
-        """The parity of a discrete action, or the side of the middle that a continuous one is on."""
+        """A discrete action's parity, or the side of the middle that a continuous one is on."""
         import numpy as np
 
         values = np.asarray(action).ravel()
