@@ -111,19 +111,17 @@ def _check(judge: Judge, name: str) -> AuditCheck:
     finding = judge.findings.get(name)
     choices = finding.choices if finding else judge.choices
     questions = RULES[name].questions if name in RULES else ()
-    right, wrong = (sum(int(choices[one][:, arm].sum()) for one in questions) for arm in (0, 1))
+    right, wrong = _totals(choices, questions)
     counts = f"{wrong:,} of its last {right + wrong:,} choices"
     if finding and finding.verdict == PASS:
         return AuditCheck(name, PASS, "", right, wrong)
     if finding:
         reason = f"{FAULTS[name].observed} {finding.note}"
         if questions:
+            good, bad = _totals(choices, RULES[name].controls)
             reason += f" In {counts} it took {_ARMS[name]}."
-        if controls := questions and [choices[one] for one in RULES[name].controls]:
-            good, asked = sum(one[:, 0].sum() for one in controls), sum(map(sum, sum(controls)))
-            reason += (
-                f" It was right in {good:,} of {asked:,} choices that this fault cannot affect."
-            )
+            if good:
+                reason += f" On the control questions it was right in {good:,} of {good + bad:,}."
         return AuditCheck(name, FAULT, reason, right, wrong)
     if hiding := judge.hidden_by(name):
         reason = f"The {hiding} fault hides the answer. Mend that, and audit it again."
@@ -137,6 +135,10 @@ def _check(judge: Judge, name: str) -> AuditCheck:
     else:
         reason = f"It took the wrong arm in {counts}. That has not yet been clear for long enough."
     return AuditCheck(name, INCONCLUSIVE, reason, right, wrong)
+
+
+def _totals(choices: Mapping[str, Any], questions: tuple[str, ...]) -> list[int]:
+    return [sum(int(choices[one][:, arm].sum()) for one in questions) for arm in (0, 1)]
 
 
 def error_text(problem: str, last_lines: list[str], hint: str) -> str:

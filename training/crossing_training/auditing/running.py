@@ -54,7 +54,7 @@ def audit(
     Raises:
         ValueError: The command is empty or names no program, or a limit is out of range.
     """
-    words = tuple(shlex.split(command) if isinstance(command, str) else map(os.fspath, command))
+    words = tuple(shlex.split(command) if isinstance(command, str) else map(str, command))
     steps = check.integer("steps", steps, 1, 10**8)
     deadline = time.monotonic() + check.number("time_limit", time_limit, 0.1, 10**6)
     if os.name != "posix":

@@ -3,7 +3,7 @@
 Each path is copied to the same place under a mirror of the root, so `..` stays inside it too.
 """
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH100, PTH110, PTH111, PTH112, PTH113
 import glob
 import os
 import shutil
