@@ -43,6 +43,20 @@ $crossing bench medium --policy lookahead-3 --baseline agents.mine:up --min-win-
 $crossing watch easy --gif easy.gif
 $crossing play easy --html game.html
 $crossing probe q-learning --only timeouts | grep "Every probe passed"
+
+# The script's own environment has an older Gymnasium, and not this package.
+"${OLD_PYTHON:-../plain/bin/python}" -m venv ../old
+../old/bin/pip install --quiet gymnasium==0.29.1 gym==0.26.2 "numpy<2"
+cp "$checkout/scripts/audit_learner.py" train.py
+audit_scripts() {
+  $crossing audit -- ../old/bin/python train.py loop=workers | grep "Every check passed"
+  status=0
+  $crossing audit -- ../old/bin/python train.py library=gym loop=single bug=timeout-ends \
+    >audit.txt || status=$?
+  [[ $status == 1 ]] && grep "Suspects: timeouts" audit.txt || { cat audit.txt; exit 1; }
+}
+audit_scripts
+
 for needs_extra in "train easy" "bench easy --policy ppo" "bench easy --policy random --html a.html" \
   "dataset easy" "sweep easy" "suite"; do
   status=0
@@ -62,10 +76,14 @@ echo "The wheel, with the report extra"
 ../plain/bin/pip install --quiet "$(echo ../dist/*.whl)[report]"
 enter_the_suite from-the-wheel
 
-echo "The last commit by its git URL, with the train extra"
+echo "The last commit by its git URL, with no extras"
+../full/bin/pip install --quiet "crossing-env @ git+file://localhost$checkout"
+crossing=../full/bin/crossing
+audit_scripts
+
+echo "The same, with the train extra"
 ../full/bin/pip install --quiet --constraint "$checkout/constraints.txt" \
   "crossing-env[train] @ git+file://localhost$checkout"
-crossing=../full/bin/crossing
 $crossing train easy --steps 40000 --out runs/first
 $crossing bench easy --policy runs/first --policy ppo --min-win-rate 0.8 --html report.html
 $crossing probe a2c --only rewards | grep "Every probe passed"

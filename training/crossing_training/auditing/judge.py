@@ -93,7 +93,8 @@ class Judge:
     @property
     def done(self) -> bool:
         """Whether more steps are of no use: after a fault, the other checks get as many again."""
-        first = min((self.findings[one].steps for one in self.faults if one in RULES), default=0)
+        spoiling = [name for name in self.faults if name != "seeding"]
+        first = min((self.findings[name].steps for name in spoiling), default=0)
         decided = all(name in self.findings or self.hidden_by(name) for name in RULES)
         return decided or 0 < first <= self.steps / 2
 
@@ -136,10 +137,9 @@ class Judge:
         if not (last or "rewards" in self.findings):  # It may not have started to train.
             return
         events = sum((env.events for env in trainers), Counter[str]())
-        if overruns := events["overrun"]:
-            self._decide(
-                "resets", FAULT, f"{overruns:,} of {events['step']:,} steps came after one."
-            )
+        if events["overrun"] > events["step"] / 100:  # A few trial steps may ignore the flags.
+            note = f"{events['overrun']:,} of its {events['step']:,} steps did so."
+            self._decide("resets", FAULT, note)
         if events["same seed"] >= max(0.9 * events["reset"], 20):
             note = f"{events['same seed']:,} of {events['reset']:,} resets repeated the last seed."
             self._decide("seeding", FAULT, note)
