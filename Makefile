@@ -26,7 +26,7 @@ test-package: .venv/.all
 # First the environment alone, with no torch. Then all extras, for which Minari needs NumPy 2.
 COMPAT_PYTHON ?= $(PYTHON)
 COMPAT_TESTS ?= $(addprefix tests/crossing_training/,cli/test_commands.py test_datasets.py \
-	test_vec_env.py benchmark/test_reporters.py benchmark/test_statistics.py play/test_screens.py \
+	test_vec_env.py benchmark/test_reporters.py reporting/test_statistics.py play/test_screens.py \
 	trainer/test_recurrent.py trainer/test_sweeps.py::test_ctrl_c_stops_the_runs_on_a_cluster)
 test-compat:
 	$(COMPAT_PYTHON) -m venv --clear .venv-compat

@@ -10,78 +10,73 @@ from crossing_training.reporting.statistics import learned_nothing, mean_over_se
 from crossing_training.reporting.tables import markdown_table
 from crossing_training.suite.findings import findings
 from crossing_training.suite.tables import score_table
-from crossing_training.suite.tasks import TASKS
+from crossing_training.suite.tasks import TASKS, find_tasks
 
 ROOT = Path(__file__).parent.parent
 FIGURE = ROOT / "docs" / "images" / "suite.png"
+CORE_TASKS = [task.name for task in find_tasks("core")]
 
 
 def stored(name):
     return json.loads((ROOT / "results" / f"suite_{name}.json").read_bytes())
 
 
+def scores(tasks):
+    """The published scores in Markdown, with a table for each set."""
+    sets = list(map(score_table, findings([], tasks)))
+    notes = dict.fromkeys(note for table in sets for note in table.notes)
+    return "\n\n".join([*(markdown_table(one.headings, one.rows) for one in sets), " ".join(notes)])
+
+
 def headline():
-    """The published scores in Markdown, for the README too."""
-    table = score_table(findings([], list(TASKS))[0])
-    return "\n\n".join([markdown_table(table.headings, table.rows), *table.notes])
+    return scores(CORE_TASKS)
 
 
-def task_table():
-    rows = [f"| {name} | {task.description} | {task.steps:,} |" for name, task in TASKS.items()]
-    return "\n".join(["| task | what it is | steps |", "|---|---|--:|", *rows])
-
-
-def cost_table(found):
+def cost_table():
     rows = [
         [
             learner.learner,
-            str(min(one.seeds for one in learner.tasks.values())),
-            str(len(learner.tasks)),
-            f"{sum(one.cpu_seconds for one in learner.tasks.values()):.0f}",
+            shown(learner.mean),
+            str(sum(one.learned_nothing for one in learner.tasks.values())),
+            f"{sum(one.cpu_seconds for one in learner.tasks.values()):.0f} s",
         ]
-        for learner in found.learners
+        for learner in findings([], CORE_TASKS)[0].learners
+        if learner.mean
     ]
-    return markdown_table(["learner", "seeds", "tasks", "CPU seconds a seed"], rows)
+    return markdown_table(
+        ["learner", "mean on core", "runs that learned nothing", "CPU time"], rows
+    )
 
 
-def reference_table(found):
-    def row(task, name, score, win_rate, ceiling):
-        return [f"{task}: {name}", f"{score:.2f}", f"{win_rate:.1%}", "yes" if ceiling else "no"]
-
-    rows = [row(task, **one) for task in TASKS for one in found.references[task]]
-    return markdown_table(["reference", "score", "wins", "a ceiling"], rows)
-
-
-def remedy_table():
+def task_table():
     def cell(scores):
         return shown(mean_over_seeds(scores, mixed=learned_nothing(scores) > 0))
 
-    rows = [
-        [f"{row['task']}: {row['remedy']}", cell(row["plain"]), cell(row["remedied"])]
-        for row in stored("remedies")["remedies"]
-    ]
-    return markdown_table(["task and remedy", "plain", "with the remedy"], rows)
+    lines = ["| task | what it is | remedy | without | with |", "|---|---|---|--:|--:|"]
+    for row in stored("remedies")["remedies"]:
+        words = row["task"], TASKS[row["task"]].description, row["remedy"]
+        lines.append(f"| {' | '.join([*words, cell(row['plain']), cell(row['remedied'])])} |")
+    return "\n".join(lines)
 
 
 def tuning_table():
-    rows = {}
+    tried = {}
     for row in stored("tuning")["tried"]:
-        cell = f"{row['learning_rate']}: {mean(row['scores'].values()):.3f}"
-        rows.setdefault(row["learner"], [row["learner"]]).append(cell)
-    return markdown_table(["learner", "low rate: score", "middle", "high"], list(rows.values()))
+        score = mean(map(mean, row["scores"].values()))
+        cell = f"{row['learning_rate']:g}: {score:.2f}"
+        tried.setdefault(row["learner"], []).append(f"**{cell}**" if row["best"] else cell)
+    lines = [f"| {learner} | {', '.join(cells)} |" for learner, cells in tried.items()]
+    return "\n".join(["| learner | rate: score |", "|---|---|", *lines])
 
 
 def tables():
-    found = findings([], list(TASKS))[0]
     return {
+        "scores": scores(list(TASKS)),
+        "costs": cost_table(),
         "tasks": task_table(),
-        "scores": headline(),
-        "costs": cost_table(found),
-        "references": reference_table(found),
-        "remedies": remedy_table(),
         "tuning": tuning_table(),
     }
 
 
 def write_figure():
-    SuiteReport([], list(TASKS)).write_figure(FIGURE, overwrite=True)
+    SuiteReport([], CORE_TASKS).write_figure(FIGURE, overwrite=True)
