@@ -96,6 +96,6 @@ def _of_set(
         [
             (one, differences(runs_of(one), runs_of(chosen), tasks))
             for one in own or others
-            if chosen and one is not chosen
+            if chosen and one is not chosen and (own or baseline)
         ],
     )

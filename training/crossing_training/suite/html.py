@@ -36,7 +36,7 @@ def _set(found: Findings) -> dict[str, Any]:
 def _task(found: Findings, task: str) -> dict[str, Any]:
     charts = {"Learning curves": partial(plots.curves, found=found, task=task)}
     if any(one.best_move_error for _, one in found.on(task)):
-        charts["Value errors"] = partial(plots.value_errors, found=found, task=task)
+        charts[plots.ERRORS_TITLE] = partial(plots.value_errors, found=found, task=task)
     return {
         "record": TASKS[task],
         "table": tables.task_table(found, task),

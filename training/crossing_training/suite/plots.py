@@ -28,6 +28,7 @@ _SCRIPT: dict[str, Any] = {"color": "#555555", "linestyle": (0, (1, 1.5)), "line
 _OWN_COLORS = ("#1e222a", "#882255", "#56b4e9", "#999933", "#332288")
 _MARKERS = "osD^vP<X"
 _COLUMNS = 3
+ERRORS_TITLE = "Value errors: best moves (line or dot), losing moves (dashes or cross)"
 
 
 def color_of(found: Findings, learner: LearnerSummary) -> str:
@@ -57,7 +58,7 @@ def paper_figure(sets: Sequence[Findings], kind: str) -> bytes:
 def _by_task(found: Findings) -> dict[str, Callable[[Axes, Findings, str], None]]:
     """The plots that are drawn once for each task, by their titles."""
     valued = any(one.best_move_error for task in found.tasks for _, one in found.on(task))
-    errors = {"(e) Errors in values": value_errors} if valued else {}
+    errors = {f"(e) {ERRORS_TITLE}": value_errors} if valued else {}
     return {"(d) Score on validation levels": curves, **errors}
 
 
@@ -157,12 +158,10 @@ def value_errors(axes: Axes, found: Findings, task: str) -> None:
     for learner, one in found.on(task):
         for errors, style in ((one.best_move_error, "-"), (one.losing_move_error, "--")):
             if errors:
-                look = _line(found, learner) | {"marker": "" if errors["steps"][1:] else "o"}
-                axes.plot(errors["steps"], errors["value"], linestyle=style, **look)
+                form = style if len(errors["steps"]) > 1 else "o" if style == "-" else "x"
+                axes.plot(errors["steps"], errors["value"], form, **_line(found, learner))
     axes.axhline(0, color=_SCRIPT["color"], linewidth=0.8)
     axes.set_ylabel("value less exact")
-    keys = [Line2D([], [], color=_SCRIPT["color"], linestyle=style) for style in ("-", "--")]
-    axes.legend(keys, ["best moves", "losing moves"], fontsize=7)
     _along_training(axes, 1.02 * TASKS[task].steps)
 
 

@@ -65,16 +65,16 @@ def summarise(runs: Sequence[Run], tasks: Sequence[str], published: bool) -> lis
         # Leaving out a task or a failed run would leave out what the learner found hardest.
         whole = len(each) == len(tasks) and not any(one.failed for one in each.values())
         arrays = [np.array(one) for one in scores]
-        overall = [
-            figure(arrays, seed=0) if whole else None
-            for figure in (
+        middle, mean, profile = (
+            statistic(arrays, seed=0) if whole else None
+            for statistic in (
                 statistics.interquartile_mean,
                 statistics.overall_mean,
                 statistics.performance_profile,
             )
-        ]
+        )
         weakest = min(each, key=lambda task: each[task].score["value"], default=None)
-        summaries.append(LearnerSummary(learner, published, each, *overall, weakest))
+        summaries.append(LearnerSummary(learner, published, each, middle, mean, profile, weakest))
     return summaries
 
 

@@ -29,35 +29,26 @@ def task_table(found: Findings, task: str) -> Table:
 
 
 def overall_table(found: Findings) -> Table:
-    """Each learner's interquartile mean, and what one seed of all the tasks cost."""
-    rows = []
-    for learner in found.learners:
-        if learner.interquartile_mean or not learner.published:
-            costs = (_total(found, learner, name) for name in ("steps", "cpu_seconds", "seconds"))
-            stuck = sum(one.learned_nothing for one in learner.tasks.values())
-            figures = (
-                shown(learner.interquartile_mean),
-                shown(learner.mean),
-                str(stuck),
-                learner.weakest_task or NOTHING,
-            )
-            rows.append([_marked(found, learner), *figures, *costs])
-    headings = [
-        "learner",
-        "IQM",
-        "mean",
-        "learned nothing",
-        "weakest task",
-        "steps",
-        "CPU s",
-        "wall s",
+    """Each learner over the whole set, and what one seed of all its tasks cost."""
+    rows = [
+        [
+            _marked(found, learner),
+            shown(learner.interquartile_mean),
+            number(learner.mean["value"] if learner.mean else None, "{:z.2f}"),
+            str(sum(one.learned_nothing for one in learner.tasks.values())),
+            learner.weakest_task or NOTHING,
+            *(_total(found, learner, name) for name in ("cpu_seconds", "seconds")),
+        ]
+        for learner in found.learners
+        if learner.interquartile_mean or not learner.published
     ]
+    headings = ["learner", "IQM", "mean", "learned nothing", "weakest task", "CPU s", "wall s"]
     if found.all_published:
         headings, rows = headings[:-1], [row[:-1] for row in rows]
     tasks = found.tasks[0] if len(found.tasks) == 1 else f"{len(found.tasks)} tasks"
     notes = [
         f"Scores run from the random policy (0) to the best possible (1), on {found.split} levels.",
-        "IQM is the interquartile mean of all runs. Steps and seconds are for one seed.",
+        "IQM is the interquartile mean of all runs. Seconds are for one seed.",
         "A run learned nothing if it scored no more than always walking up does, which is 0.10.",
         f"Published seconds are CPU time on one core of {found.processor}.",
         *remarks(found),
@@ -113,18 +104,15 @@ def number_table(sets: Sequence[Findings]) -> Table:
 def difference_table(found: Findings) -> Table:
     """Each learner's scores less the baseline's."""
     rows = [
-        [
-            _marked(found, learner),
-            *(shown(gaps["tasks"].get(task), "{:+z.2f}") for task in found.tasks),
-            shown(gaps["mean"], "{:+z.2f}"),
-        ]
+        [f"{_marked(found, learner)}: {task}", shown(gap, "{:+z.2f}")]
         for learner, gaps in found.differences
-        if gaps["tasks"]
+        for task, gap in (*gaps["tasks"].items(), ("mean", gaps["mean"]))
+        if gap
     ]
     baseline = found.label(found.baseline) if found.baseline else ""
     note = "Each run is paired with the baseline's run of the same task and seed."
     return Table(
-        f"Scores less those of {baseline}", ("learner", *found.tasks, "mean"), rows, [note]
+        f"Scores less those of {baseline}", ("learner and task", "difference"), rows, [note]
     )
 
 

@@ -119,9 +119,8 @@ def _outcomes(results: Sequence[Result]) -> Table:
         notes.append("Only the policies marked as wrapped played inside a wrapper.")
     if results[0].task.episodes > results[0].task.level_count:
         notes.append("Levels repeat, so the intervals hold for these levels alone.")
-    if any(len(one.runs) > 1 for one in results):
-        notes.append(SPREADS)
-    headings = ("policy", "win [95%]", "crash", "time-out", "at par", "regret")
+    notes.append(SPREADS)
+    headings = ("policy", "win", "crash", "time-out", "at par", "regret")
     return Table(task_title(results[0]), headings, rows, notes)
 
 
@@ -197,4 +196,4 @@ def _pairs(pairs: Sequence[Mapping[str, Any]], labels: Mapping[str, str]) -> Tab
         ]
         for pair in pairs
     ]
-    return Table("Paired differences", ("policies", "win points [95%]", "regret [95%]"), rows)
+    return Table("Paired differences", ("policies", "win points", "regret"), rows)
