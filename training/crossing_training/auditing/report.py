@@ -125,10 +125,15 @@ def _check(judge: Judge, name: str) -> AuditCheck:
         return AuditCheck(name, FAULT, reason, right, wrong)
     if hiding := judge.hidden_by(name):
         reason = f"The {hiding} fault hides the answer. Mend that, and audit it again."
+    elif name in judge.wrong_since and judge.steps >= judge.due(name):
+        reason = (
+            f"It has long leaned to the wrong arm, and took it in {counts}. But its answers are "
+            f"too unsteady to rule out chance. Look for this: {FAULTS[name].causes[0]}"
+        )
     elif name in judge.wrong_since:
         reason = (
             f"It took the wrong arm in {counts}, as a right learner may for a while. That is a "
-            f"fault only if it is still firm at step {max(judge.due(name), judge.steps + 1):,}."
+            f"fault only if it is still firm at step {judge.due(name):,}."
         )
     elif "rewards" not in judge.findings:
         reason = "It has shown no steady preference yet, even for the larger of two rewards."
