@@ -1,7 +1,7 @@
 """A study of level replay: does choosing levels by regret, or by a guess at it, beat uniform?
 
 Run it as `python examples/level_replay.py RESULTS.json`. It trains examples/ppo.py on 2,000 Hard
-levels in four ways, with ten seeds each, and takes about ten minutes on one core.
+levels in seven ways, with ten seeds each, and takes about ten minutes on one core.
 """
 
 import json
@@ -16,35 +16,43 @@ from ppo import Agent, Settings, train
 from scipy import stats
 
 ENV_ID = "crossing_env:Crossing/Hard-v0"
-LEVELS, STEPS, SEEDS = 2000, 1_000_000, range(10)
+LEVELS, STEPS, SEEDS = 2000, 500_000, range(10)
 EPISODES_FOR_TRUE_REGRET = 16
+PLR = {"rank_temperature": 0.1, "staleness": 0.1, "rate": 1}
+# The figure that each sampler is given for an episode, and the sampler's settings.
+SAMPLERS = {
+    "value loss": ("value loss", {}),
+    "p(1-p)": ("is_success", {"score": learnability}),
+    "regret": ("regret", {}),
+    "value loss, rank 0.1": ("value loss", PLR),
+    "value loss, rank 1": ("value loss", PLR | {"rank_temperature": 1}),
+    "regret, rank 1": ("regret", PLR | {"rank_temperature": 1}),
+}
 
 
 def run(method, seed, steps=STEPS, levels=LEVELS):
-    """Train with one way of drawing levels. All three scores are kept, whichever is used."""
+    """Train with one way of drawing levels. A uniform run keeps every score, and uses none."""
     settings = Settings(steps, seed=seed)
     envs = gymnasium.make_vec(ENV_ID, settings.num_envs, num_levels=levels, report_regret=True)
     agent = Agent(envs, seed)
-    samplers = {
-        "value loss": LevelReplay(levels),
-        "p(1-p)": LevelReplay(levels, learnability),
-        "regret": LevelReplay(levels),
-    }
+    kept = SAMPLERS if method == "uniform" else [method]
+    samplers = {name: LevelReplay(levels, **SAMPLERS[name][1]) for name in kept}
+    weights = np.full(levels, 1 / levels)
     loss, length = np.zeros(envs.num_envs), np.zeros(envs.num_envs)
     for _, rollout in train(envs, agent, settings):
         parts = (part.numpy() for part in (rollout.advantages, rollout.real, rollout.ended))
         for advantages, real, ended, info in zip(*parts, rollout.infos, strict=True):
             loss, length = loss + np.abs(advantages) * real, length + real
-            played = info["level"][ended]
-            samplers["value loss"].update(played, loss[ended] / length[ended])
-            samplers["p(1-p)"].update(played, info["is_success"][ended])
-            samplers["regret"].update(played, info["regret"][ended])
+            figures = info | {"value loss": loss / np.maximum(length, 1)}
+            for name, sampler in samplers.items():
+                sampler.update(info["level"][ended], figures[SAMPLERS[name][0]][ended])
             loss[ended] = length[ended] = 0
         if method != "uniform":
-            envs.set_level_weights(samplers[method].weights())
+            weights = samplers[method].weights()
+            envs.set_level_weights(weights)
 
     tested = evaluate(agent, ENV_ID).results[0].figures
-    found = {"method": method, "seed": seed}
+    found = {"method": method, "seed": seed, "effective_levels": 1 / np.square(weights).sum()}
     found |= {name: tested[name] for name in ("win_rate", "mean_regret")}
     if method == "uniform":  # Only here has no score had a say in which levels were played.
         truth = true_regrets(agent, levels)
@@ -64,12 +72,16 @@ def true_regrets(agent, levels):
     return benchmark.results[0].runs[0].regret.reshape(-1, levels).mean(axis=0)
 
 
-if __name__ == "__main__":
+def study():
+    """Every method with every seed."""
     torch.set_num_threads(1)
     runs = []
     for seed in SEEDS:
-        for method in ("uniform", "value loss", "p(1-p)", "regret"):
+        for method in ("uniform", *SAMPLERS):
             runs.append(run(method, seed))
             print(runs[-1], flush=True)
-    study = {"format": 1, "env": ENV_ID, "levels": LEVELS, "steps": STEPS, "runs": runs}
-    Path(sys.argv[1]).write_text(json.dumps(study, indent=1) + "\n")
+    return {"format": 1, "env": ENV_ID, "levels": LEVELS, "steps": STEPS, "runs": runs}
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_text(json.dumps(study(), indent=1) + "\n")

@@ -23,7 +23,7 @@ class Settings:
     seed: int = 0
     rollout_steps: int = 4
     minibatches: int = 2
-    learning_rate: float = 3e-3  # It falls to 0 over the budget.
+    learning_rate: float = 6e-3  # It falls to 0 over the budget.
     gae_lambda: float = 0.6
     clip: float = 0.2
     log_barrier: float = 0.03

@@ -24,6 +24,30 @@ def test_weights_follow_the_running_means_and_the_wait():
     assert half.weights().tolist() == [0, 0, 1]
 
 
+def test_rank_weights_follow_the_order_of_the_scores_and_not_their_sizes():
+    replay = LevelReplay(4, staleness=0, rate=1, rank_temperature=0.5)
+    assert replay.weights().tolist() == [0.25] * 4
+    replay.update([0, 1, 2], [1.01, 1.03, 1.02])
+    by_rank = np.array([1 / 9, 1, 1 / 4])
+    assert replay.weights() == pytest.approx([*0.75 * by_rank / by_rank.sum(), 0.25])
+    replay.update([0, 2, 3], [7, 7, 0])
+    tied = np.array([5 / 8, 1 / 9, 5 / 8, 1 / 16])
+    assert replay.weights() == pytest.approx(tied / tied.sum())
+
+
+def test_rank_weights_leave_a_share_to_the_level_that_has_waited():
+    replay = LevelReplay(2, rank_temperature=0.1, staleness=0.1, rate=1)
+    replay.update([0], [1])
+    replay.update([1], [2])
+    assert replay.weights() == pytest.approx([0.9 / 1025 + 0.1, 0.9 * 1024 / 1025])
+
+
+@pytest.mark.parametrize("temperature", [0, -1, np.nan, "hot"])
+def test_a_bad_temperature_is_refused(temperature):
+    with pytest.raises((ValueError, TypeError), match="rank_temperature"):
+        LevelReplay(2, rank_temperature=temperature)
+
+
 @pytest.mark.parametrize("episodes", [([4], [1]), ([0], [np.nan]), ([0, 1], [1]), ([0.5], [1])])
 def test_bad_episodes_change_nothing(episodes):
     replay = LevelReplay(4)

@@ -116,7 +116,9 @@ def _in_the_loop(seconds: float) -> Iterator[Row]:
     cartpole = workloads.single(gymnasium.make("CartPole-v1"))
     for work, stored in (("q_values of stored states", True), ("The batch's q_values", False)):
         ours = workloads.labelling(50_000 if seconds >= 1 else 1, stored=stored)
-        yield compare(work, ours, "one CartPole's steps", cartpole, seconds, 0.4, "labels/s")
+        yield compare(
+            work, ours, "one CartPole, a step for a label", cartpole, seconds, 0.4, "labels/s"
+        )
     if seconds >= 1:
         spent = workloads.labelling(1_000_000, stored=True)()[1]
         yield limited("Storing and labelling a million states", spent, "s", 25)

@@ -6,7 +6,6 @@ import platform
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
-from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -19,7 +18,8 @@ from crossing_training._support.progress import progress
 from crossing_training.speed.groups import GROUPS, obstacle
 from crossing_training.speed.timing import Row
 
-HEADINGS = ("work", "beside", "ours", "theirs", "ratio", "target", "met")
+COMPARISON_HEADINGS = ("work", "beside", "ours", "theirs", "times better", "target", "met")
+COST_HEADINGS = ("work", "cost", "target", "met")
 _PEERS = ("minatar", "minigrid", "pgx", "gymnax")
 _PACKAGES = ("crossing-env", "gymnasium", "numba", "numpy", "torch", "jax", *_PEERS)
 
@@ -43,9 +43,17 @@ def measure_speed(
     absent = [name for name in _PEERS if not is_installed(name)]
     notes = [f"Not installed, so not measured: {', '.join(absent)}"] if absent else []
     notes += [f"Not measured: {why}" for why in obstacles.values()]
-    title = f"Speed on {processor()}"
-    show = partial(print_grid, title, HEADINGS, notes=notes, text_columns=2)
-    write_reports({_write: json_file}, rows, lambda _: show(list(map(cells, rows))), overwrite)
+    write_reports({_write: json_file}, rows, lambda _: _show(rows, notes), overwrite)
+
+
+def _show(rows: list[Row], notes: list[str]) -> None:
+    comparisons = [cells(row) for row in rows if row.peer]
+    costs = [cells(row) for row in rows if not row.peer]
+    if costs:
+        print_grid(f"Costs on {processor()}", COST_HEADINGS, costs)
+    if comparisons:
+        title = f"Speed on {processor()}"
+        print_grid(title, COMPARISON_HEADINGS, comparisons, notes, text_columns=2)
 
 
 def _write(rows: list[Row], path: str, overwrite: bool) -> None:
@@ -54,21 +62,25 @@ def _write(rows: list[Row], path: str, overwrite: bool) -> None:
 
 
 def cells(row: Row) -> list[str]:
-    """A row, under HEADINGS."""
-    ours = f"{_short(row.value)} {row.unit}" if math.isfinite(row.value) else _short(row.value)
-    theirs = "" if row.peer_value is None else _short(row.peer_value)
-    ratio = (
-        "" if row.ratio is None else f"{row.ratio:.2f}x" if row.ratio < 10 else f"{row.ratio:,.0f}x"
-    )
-    met = {True: "yes", False: "NO", None: ""}[row.met]
-    return [row.work, row.peer, ours, theirs, ratio, row.target, met]
+    """A row under COMPARISON_HEADINGS if it has a peer, and under COST_HEADINGS if not."""
+    aim = [row.target, {True: "yes", False: "NO", None: ""}[row.met]]
+    ours = _amount(row.value, row.unit)
+    if row.peer_value is None:
+        return [row.work, ours, *aim]
+    return [row.work, row.peer, ours, _amount(row.peer_value, row.unit), _times(row.ratio), *aim]
 
 
-def _short(value: float) -> str:
+def _amount(value: float, unit: str) -> str:
     if math.isinf(value):
         return "never"  # The time to a goal that was not reached.
     scale, suffix = (1e6, "M") if value >= 999_500 else (1e3, "k") if value >= 999.5 else (1, "")
-    return f"{value / scale:.3g}{suffix}"
+    return f"{value / scale:.3g}{suffix} {unit}".replace(" %", "%")
+
+
+def _times(ratio: float | None) -> str:
+    if ratio is None:
+        return "-"
+    return f"{ratio:.2f}x" if ratio < 10 else f"{ratio:,.0f}x"
 
 
 def processor() -> str:
@@ -76,7 +88,7 @@ def processor() -> str:
     with suppress(OSError, StopIteration):
         text = Path("/proc/cpuinfo").read_text()
         name = next(line for line in text.splitlines() if line.startswith("model name"))
-        simd = " (AVX-512)" if "avx512bw" in text else " (AVX2)" * ("avx2" in text)
+        simd = " (AVX-512)" if "avx512bw" in text else " (AVX2)" if "avx2" in text else ""
         return name.partition(":")[2].strip() + simd
     return platform.processor() or platform.machine()
 

@@ -13,7 +13,7 @@ _TURN_SECONDS = 0.05
 
 @dataclass(frozen=True)
 class Row:
-    """One line of the table. `ratio` is the median of the turns' own ratios."""
+    """One line of the table. `ratio` is how many times better ours is, so above 1 is a win."""
 
     work: str
     value: float
@@ -64,10 +64,14 @@ def compare(
 ) -> Row:
     """One workload against another. `target` is the least ratio that is aimed for."""
     own, other = rates([ours, theirs], seconds)
-    ratio = statistics.median(one / two for one, two in zip(own, other, strict=True))
-    values = statistics.median(own), statistics.median(other)
+    # Both figures come from the same turns: the middle half, when sorted by their ratios.
+    turns = sorted(zip(own, other, strict=True), key=lambda turn: turn[0] / turn[1])
+    outer = round(len(turns) / 4)
+    middle = turns[outer : len(turns) - outer]
+    value, peer_value = map(statistics.geometric_mean, zip(*middle, strict=True))
+    ratio = value / peer_value
     aim = ("", None) if target is None else (f"{target:g}x", ratio >= target)
-    return Row(work, values[0], unit, peer, values[1], ratio, *aim)
+    return Row(work, value, unit, peer, peer_value, ratio, *aim)
 
 
 def limited(work: str, value: float, unit: str, limit: float) -> Row:

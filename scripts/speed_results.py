@@ -1,0 +1,28 @@
+"""Store `crossing speed`'s figures: `python -m scripts.speed_results [jax]`.
+
+With `jax` it measures that group alone, since gymnax needs an environment of its own.
+"""
+
+import json
+import sys
+
+from crossing_training.speed.report import measure_speed
+
+from crossing_env._support.writing import write_json
+from scripts.provenance import ROOT, made_by
+
+SPEED = "training/crossing_training/speed"
+LEARNING = (
+    f"{SPEED}/learning.py",
+    f"{SPEED}/fastest.toml",
+    "training/crossing_training/learners/pqn.py",
+    "examples/mlp.toml",
+)
+
+if __name__ == "__main__":
+    groups = sys.argv[1:]
+    path = ROOT / "results" / f"{'-'.join(['speed', *groups])}.json"
+    work = [f"{SPEED}/jax_rows.py"] if groups == ["jax"] else [f"{SPEED}/workloads.py", *LEARNING]
+    record = made_by("make speed", f"{SPEED}/timing.py", *work)
+    measure_speed(groups, seconds=3, json_file=str(path), overwrite=True)
+    write_json(path, json.loads(path.read_bytes()) | {"made_by": record})
