@@ -20,7 +20,7 @@ LAYERS = {
     ],
     "crossing_agents": [
         "algorithms",
-        *("policy cone blueprints beliefs", "inference scripted lookahead blind tabular networks"),
+        *("policy cone blueprints", "scripted lookahead blind tabular networks"),
         *("network_policy", "adapters saved", "names"),
     ],
     "crossing_training": [

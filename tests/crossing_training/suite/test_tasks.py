@@ -8,9 +8,10 @@ import pytest
 from crossing_agents import LookaheadPolicy, OraclePolicy, RandomPolicy, load_policy
 from crossing_training.rollouts.rollout import PolicyError, play
 from crossing_training.suite import scoring
-from crossing_training.suite.tasks import TASKS, find_tasks, reference_policy
+from crossing_training.suite.tasks import TASKS, find_tasks
 
 from crossing_env import ENV_IDS, SUITE_IDS
+from scripts.references import reference_policy
 from tests.crossing_env.generation.test_fingerprints import digest, trajectory_fingerprint
 from tests.helpers import DATA, python
 

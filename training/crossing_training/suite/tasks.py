@@ -1,32 +1,11 @@
-"""Finding tasks by name, and making the scripts that see what a task shows."""
+"""Finding tasks by name."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
-from crossing_agents import Policy, load_policy
-from crossing_agents.inference import BoardSearchPolicy, MemorylessPolicy, SpeedInferencePolicy
-
-from crossing_env import Preset
 from crossing_env._support import validation as check
-from crossing_env.registration import id_options
 from crossing_env.registration.suite import CORE, SUITE_TASKS, SuiteTask
-from crossing_env.settings import Settings
 
 TASKS = {task.name: task for task in SUITE_TASKS}
-
-CEILINGS = ("board search",)
-"""The references that no policy with the same observation can beat."""
-_INFERRING: dict[str, Callable[[Preset], Policy]] = {
-    "speed inference": SpeedInferencePolicy,
-    "memoryless script": MemorylessPolicy,
-    "board search": BoardSearchPolicy,
-}
-
-
-def reference_policy(name: str, task: SuiteTask) -> Policy:
-    """One of a task's references: a script that reads its observation alone, and never trains."""
-    if name not in _INFERRING:
-        return load_policy(name)
-    return _INFERRING[name](Settings.parse(id_options(task.env_id)).as_keywords()["preset"])
 
 
 def find_tasks(names: str | Iterable[str] | None) -> list[SuiteTask]:

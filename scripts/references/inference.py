@@ -7,11 +7,11 @@ seen later, so it is optimal only where the belief is certain.
 from typing import Any
 
 import numpy as np
+from crossing_agents.policy import Actions, Policy
 from numpy.typing import NDArray
 
-from crossing_agents.beliefs import Candidates, Floats, Sight, read_board, read_window
-from crossing_agents.policy import Actions, Policy
 from crossing_env import Preset
+from scripts.references.beliefs import Candidates, Floats, Sight, read_board, read_window
 
 _MOVES = ((1, 0), (-1, 0), (0, -1), (0, 1))
 _DISCOUNT = 0.97

@@ -1,11 +1,11 @@
 import gymnasium
 import numpy as np
 import pytest
-from crossing_agents.beliefs import Candidates, read_window
-from crossing_agents.inference import BoardSearchPolicy, MemorylessPolicy, SpeedInferencePolicy
 from crossing_training import evaluate
 
 from crossing_env import PRESETS, Action
+from scripts.references.beliefs import Candidates, read_window
+from scripts.references.inference import BoardSearchPolicy, MemorylessPolicy, SpeedInferencePolicy
 
 EASY = PRESETS["easy"]
 
