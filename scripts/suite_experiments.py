@@ -1,59 +1,45 @@
-"""Measure what the suite ships and its page shows: `python scripts/suite_experiments.py PART...`.
+"""Measure what the suite ships and its page shows: `python -m scripts.suite_experiments PART...`.
 
-The parts are anchors, tuning, remedies and published, and the default is all. Runs are made one
-after another in this process, since starting a process and importing torch takes as long as most
-of them do. Each is kept in runs/, so a part that was stopped carries on.
+The parts are anchors, published and remedies, and the default is all. A part that was stopped
+carries on from the runs that it had made.
 """
 
 import json
 import sys
-from dataclasses import asdict, replace
-from functools import partial
 from importlib.metadata import version
-from pathlib import Path
 
 import torch
-from crossing_agents.names import imported
-from crossing_training.learners.protocol import load_learner
-from crossing_training.learners.sb3 import learn_sb3
 from crossing_training.speed.report import processor
 from crossing_training.suite import scoring
 from crossing_training.suite.entries import entries
 from crossing_training.suite.results import PUBLISHED_FILE, task_settings
-from crossing_training.suite.tasks import REFERENCES, TASKS
-from crossing_training.suite.training import train_and_score
-from suite_remedies import REMEDIES
+from crossing_training.suite.tasks import TASKS
 
 from crossing_env._support.writing import write_json, write_text
+from crossing_env.registration.suite import CORE
+from scripts.provenance import ROOT, made_by
+from scripts.references import CEILINGS, reference_policy
+from scripts.suite_remedies import REMEDIES
+from scripts.suite_runs import (
+    EXAMPLE,
+    PACKAGE,
+    SINGLE_FILES,
+    Candidate,
+    candidate,
+    measured,
+    warm_up,
+)
 
-ROOT = Path(__file__).parent.parent
-EXAMPLE = "examples/ppo.py:learn"
-SEEDS = {"ppo": 10, "a2c": 10, "dqn": 5, EXAMPLE: 10, "recurrent-ppo": 5}
-REMEDY_SEEDS = 5
-TUNING_SEED = 100
-TUNING_STEPS = {"Basic": 150_000, "Memory": 300_000, "Board": 250_000}
-LEARNING_RATES = {
-    "ppo": (0.002, 0.004, 0.008),
-    "a2c": (0.002, 0.004, 0.008),
-    "dqn": (0.001, 0.002, 0.004),
-    "recurrent-ppo": (0.002, 0.004, 0.008),
-    EXAMPLE: (0.003, 0.006, 0.012),
-}
+COMMAND = "python -m scripts.suite_experiments"
+LEARNERS = ("pqn", "dqn", "ppo", "a2c", EXAMPLE, "recurrent-ppo")
+SEEDS, FEWER_SEEDS, REMEDY_SEEDS = 10, 3, 5
 
 
-def tasks_of(learner):
-    return [TASKS["Memory"]] if learner == "recurrent-ppo" else list(TASKS.values())
-
-
-def measured(name, learner, task, seed, split):
-    """One run's measurements, from runs/ if it was made before."""
-    path = ROOT / "runs" / "suite-experiments" / name / task.name / f"{split}-{seed}.json"
-    if not path.exists():
-        # These runs share a busy machine, where wall-clock time says nothing.
-        found = replace(train_and_score(learner, task, seed, split), seconds=None)
-        write_json(path, asdict(found))
-        print(f"{name} {task.name} {seed}: {found.score:.3f} in {found.cpu_seconds}s", flush=True)
-    return json.loads(path.read_bytes())
+def seeds_of(learner, task):
+    """SB3's learners are the slowest, so they have fewer seeds on the advanced tasks."""
+    if learner == "recurrent-ppo" and "Memory" not in task.name:
+        return range(0)
+    return range(SEEDS if task.task_set == CORE or learner in SINGLE_FILES else FEWER_SEEDS)
 
 
 def anchors():
@@ -61,69 +47,36 @@ def anchors():
         task.env_id: {split: scoring.exact_anchors(task, split) for split in scoring.LEVELS}
         for task in TASKS.values()
     }
-    write_json(scoring.ANCHORS_FILE, {"format": 1, "anchors": found})
+    record = made_by(f"{COMMAND} anchors")  # The tests work them out again, so no source is listed.
+    write_json(scoring.ANCHORS_FILE, {"format": 1, "made_by": record, "anchors": found})
 
 
-def with_rate(learner, rate):
-    if learner != EXAMPLE:
-        return partial(learn_sb3, learner, learning_rate=rate)
-    learn = imported(str(ROOT / EXAMPLE))  # A fresh copy of the file, so it is safe to change.
-    learn.__globals__["Settings"] = partial(learn.__globals__["Settings"], learning_rate=rate)
-    return learn
-
-
-def tuning():
-    rows = []
-    for learner, rates in LEARNING_RATES.items():
-        tasks = [
-            task._replace(steps=TUNING_STEPS[task.name])
-            for task in tasks_of(learner)
-            if task.name in TUNING_STEPS
-        ]
-        for rate in rates:
-            name, learn = f"tuning/{folder_name(learner)}-{rate}", with_rate(learner, rate)
-            runs = {
-                task.name: measured(name, learn, task, TUNING_SEED, "validation") for task in tasks
-            }
-            scores = {task: run["score"] for task, run in runs.items()}
-            rows.append({"learner": learner, "learning_rate": rate, "scores": scores})
-    how = {"split": "validation", "seed": TUNING_SEED, "steps": TUNING_STEPS}
-    write_json(ROOT / "results" / "suite_tuning.json", {"format": 1, **how, "tried": rows})
-
-
-def folder_name(learner):
-    return Path(learner).parts[0]
-
-
-def published_run(learner, task, seed):
-    learn = load_learner(str(ROOT / learner) if learner == EXAMPLE else learner)
-    return measured(f"published/{folder_name(learner)}", learn, task, seed, "test")
+def references(task):
+    return [
+        {"name": name, "ceiling": name in CEILINGS}
+        | scoring.score(reference_policy(name, task), task, "test")._asdict()
+        for name in task.references
+    ]
 
 
 def published():
     rows = [
-        {"learner": learner, "task": task.name, "seed": seed} | published_run(learner, task, seed)
-        for seed in range(max(SEEDS.values()))
-        for learner, count in SEEDS.items()
-        for task in tasks_of(learner)
-        if seed < count
+        {"learner": learner, "task": task.name, "seed": seed}
+        | measured(candidate(learner), task, seed, "test")
+        for learner in LEARNERS
+        for task in TASKS.values()
+        for seed in seeds_of(learner, task)
     ]
-    references = {
-        name: [
-            {"name": one.name, "ceiling": one.ceiling}
-            | scoring.score(one.make(), task, "test")._asdict()
-            for one in REFERENCES[name]
-        ]
-        for name, task in TASKS.items()
-    }
-    learners = {name: str(ROOT / name) if name == EXAMPLE else name for name in SEEDS}
+    learners = {name: str(ROOT / name) if name == EXAMPLE else name for name in LEARNERS}
+    sources = *SINGLE_FILES.values(), f"{PACKAGE}/learners/large.toml"
     head = {
         "format": 1,
+        "made_by": made_by(f"{COMMAND} published", *sources),
         "processor": processor(),
         "versions": {name: version(name) for name in ("numpy", "torch", "stable-baselines3")},
         "tasks": {name: task_settings(task) for name, task in TASKS.items()},
         "learners": {entry.name: entry.settings for entry in entries(learners)},
-        "references": references,
+        "references": {name: references(task) for name, task in TASKS.items()},
     }
     # A line for each run keeps the file small, and its changes readable.
     lines = ",\n".join(json.dumps(row, separators=(",", ":")) for row in rows)
@@ -131,25 +84,24 @@ def published():
 
 
 def remedies():
-    rows = []
+    rows, files = [], ("scripts/suite_remedies.py", SINGLE_FILES["pqn"])
     for name, (description, learn) in REMEDIES.items():
-        task = TASKS[name]
-        plain = [published_run(EXAMPLE, task, seed) for seed in range(SEEDS[EXAMPLE])]
-        seeds = range(REMEDY_SEEDS)
-        mended = [measured("remedies", learn, task, seed, "validation") for seed in seeds]
+        task, remedied = TASKS[name], Candidate(f"pqn with {description}", learn, files, {})
+        plain = [measured(candidate("pqn"), task, seed, "test") for seed in range(SEEDS)]
+        mended = [measured(remedied, task, seed, "validation") for seed in range(REMEDY_SEEDS)]
         scores = {
-            "plain": [run["curve"][-1][1] for run in plain],
+            "plain": [run["curve"][-1][1] for run in plain],  # A curve is of validation levels.
             "remedied": [run["score"] for run in mended],
         }
         rows.append({"task": name, "remedy": description, **scores})
-    found = {"format": 1, "split": "validation", "learner": EXAMPLE, "remedies": rows}
+    head = {"format": 1, "made_by": made_by(f"{COMMAND} remedies", *files)}
+    found = head | {"split": "validation", "learner": "pqn", "remedies": rows}
     write_json(ROOT / "results" / "suite_remedies.json", found)
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    # Loading the kernels and torch's lazy parts is no run's cost.
-    list(load_learner("ppo")(TASKS["Basic"].env_id, 500, 0.9, 0))
-    parts = {part.__name__: part for part in (anchors, tuning, remedies, published)}
+    warm_up()
+    parts = {part.__name__: part for part in (anchors, published, remedies)}
     for name in sys.argv[1:] or parts:
         parts[name]()
