@@ -122,4 +122,8 @@ REMEDIES = {
     "Memory": HISTORY,
     "Exploration": PROGRESS,
     "Board": CENTRING,
+    "Few-Levels": MORE_LEVELS,
+    "Dense-Memory": HISTORY,
+    "Deep-Exploration": PROGRESS,
+    "Wide-Board": CENTRING,
 }

@@ -25,7 +25,7 @@ FIRST_GUESSES = {
     "pqn": 0.002,
     EXAMPLE: 0.003,
     "ppo": 0.004,
-    "a2c": 0.004,
+    "a2c": 0.002,
     "dqn": 0.004,
     "recurrent-ppo": 0.008,
 }

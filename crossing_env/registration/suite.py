@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from crossing_env.registration.ids import register
 
-CORE = "core"
+CORE, ADVANCED = "core", "advanced"
 
 
 class SuiteTask(NamedTuple):
@@ -61,6 +61,39 @@ SUITE_TASKS = (
         "Board",
         "Easy levels, seen as a whole board that is not centred on the player",
         "easy",
+        obs_type="board",
+        references=("board search",),
+    ),
+    _task(
+        "Few-Levels",
+        "Medium, with only 3 levels to train on",
+        "medium",
+        task_set=ADVANCED,
+        num_levels=3,
+    ),
+    _task(
+        "Dense-Memory",
+        "Five roads of denser traffic than Easy's, with no forecast",
+        "easy",
+        task_set=ADVANCED,
+        preset={"goal_row": 6, "vehicles": (3, 4)},
+        lookahead=0,
+        references=("speed inference", "memoryless script"),
+    ),
+    _task(
+        "Deep-Exploration",
+        "Easy roads, ten to cross, and no reward until the goal",
+        "easy",
+        task_set=ADVANCED,
+        preset={"goal_row": 11},
+        rewards="sparse",
+    ),
+    _task(
+        "Wide-Board",
+        "Four roads, nine cells wide, seen as a whole board",
+        "easy",
+        task_set=ADVANCED,
+        preset={"width": 9, "vehicles": (3, 4)},
         obs_type="board",
         references=("board search",),
     ),
