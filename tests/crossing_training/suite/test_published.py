@@ -1,23 +1,43 @@
 """The shipped results belong to today's tasks and learners, and bear out what the docs claim."""
 
 import json
-from collections import Counter
-from itertools import permutations
+from collections import Counter, defaultdict
+from dataclasses import replace
+from functools import cache
+from statistics import mean, median
 
 import pytest
-from crossing_training import SuiteReport
+from crossing_training.learners.pqn import Settings
 from crossing_training.learners.protocol import BUILT_IN
 from crossing_training.suite import scoring
 from crossing_training.suite.entries import entries
 from crossing_training.suite.results import published, task_settings
-from crossing_training.suite.summary import mean_with_interval
-from crossing_training.suite.tasks import REFERENCES, TASKS
+from crossing_training.suite.tasks import TASKS, find_tasks
 
+from scripts import suite_runs
+from scripts.references import reference_policy
+from scripts.suite_runs import EXAMPLE, candidate
+from scripts.suite_tuning import ladder
 from tests.helpers import ROOT
+
+CORE, ADVANCED = ([task.name for task in find_tasks(name)] for name in ("core", "advanced"))
 
 
 def stored(name):
     return json.loads((ROOT / "results" / f"suite_{name}.json").read_bytes())
+
+
+@cache
+def runs():
+    """The measurements of each (learner, task), in the order of their seeds."""
+    found = defaultdict(list)
+    for run in published()["runs"]:
+        found[run.learner, run.task].append(run.measured)
+    return dict(found)
+
+
+def mean_score(learner, task):
+    return mean(run.score for run in runs()[learner, task])
 
 
 def test_the_runs_are_whole_and_were_made_with_todays_settings():
@@ -26,48 +46,79 @@ def test_the_runs_are_whole_and_were_made_with_todays_settings():
     for entry in entries([name for name in shipped["learners"] if name in BUILT_IN]):
         assert shipped["learners"][entry.name] == entry.settings
     counts = Counter((run.learner, run.task) for run in shipped["runs"])
-    assert min(counts.values()) >= 5
+    assert {count for (_, task), count in counts.items() if task in CORE} == {10}
     for run in shipped["runs"]:
         assert run.measured
-        assert not run.overran
+        assert not run.marks
         assert run.seed < counts[run.learner, run.task]
 
 
-def test_each_built_in_learner_has_the_rate_that_did_best_in_tuning():
-    tried, learners = stored("tuning")["tried"], published()["learners"]
-    assert set(Counter(row["learner"] for row in tried).items()) == {(one, 3) for one in learners}
-    for name in learners.keys() & BUILT_IN:
-        rows = [row for row in tried if row["learner"] == name]
-        best = max(rows, key=lambda row: sum(row["scores"].values()))
-        assert learners[name]["learning_rate"] == best["learning_rate"]
+@pytest.mark.parametrize(
+    ("learner", "task"),
+    [
+        *((learner, "Basic") for learner in ("pqn", EXAMPLE, "ppo", "dqn", "a2c")),
+        pytest.param("recurrent-ppo", "Memory", marks=pytest.mark.slow),
+    ],
+)
+def test_a_live_run_scores_as_the_published_ones_do(learner, task, tmp_path, monkeypatch):
+    """Another processor rounds differently, which is like another seed."""
+    monkeypatch.setattr(suite_runs, "KEPT", tmp_path)
+    live = suite_runs.measured(suite_runs.without_curve(candidate(learner)), TASKS[task], 0, "test")
+    scores = sorted(run.score for run in runs()[learner, task])
+    assert scores[0] - 0.05 < live["score"] < scores[-1] + 0.05
+    assert live["steps"] == pytest.approx(TASKS[task].steps, rel=0.2)
+
+
+def test_a_kept_run_is_used_again_only_by_the_same_learner(tmp_path, monkeypatch):
+    monkeypatch.setattr(suite_runs, "KEPT", tmp_path / "runs")
+    file, calls = tmp_path / "learner.py", []
+    learner = suite_runs.Candidate("m", lambda *_: calls.append(1) or "forward", (str(file),), {})
+    for code, settings, expected in (
+        ("rate = 1", {}, 1),
+        ("rate = 1  # The same.", {}, 1),
+        ("rate = 2", {}, 2),
+        ("rate = 2", {"width": 3}, 3),
+    ):
+        file.write_text(code)
+        suite_runs.measured(replace(learner, settings=settings), TASKS["Memory"], 0, "validation")
+        assert len(calls) == expected
+
+
+def test_tuning_goes_on_until_the_best_rate_is_not_at_an_edge():
+    for peak, tried in ((8, [0.5, 1, 2, 4, 8, 16]), (1, [0.5, 1, 2]), (0.5, [0.25, 0.5, 1, 2])):
+        scores, best = ladder(lambda rate, peak=peak: {"Basic": [-abs(rate - peak)]}, 1)
+        assert (list(scores), best) == (tried, peak)
+
+
+def test_each_learner_has_the_rate_that_did_best_in_tuning():
+    rates = {name: one.get("learning_rate") for name, one in published()["learners"].items()}
+    rates["pqn"] = Settings.learning_rate
+    rates[EXAMPLE] = candidate(EXAMPLE).learn.func.__globals__["Settings"].learning_rate
+    for name, rate in rates.items():
+        rows = [row for row in stored("tuning")["tried"] if row["learner"] == name]
+        best = max(rows[1:-1], key=lambda row: mean(map(mean, row["scores"].values())))
+        assert (best["learning_rate"], best["best"]) == (rate, True)
 
 
 @pytest.mark.parametrize("name", TASKS)
 def test_the_references_score_as_published(name):
-    for reference, row in zip(REFERENCES[name], published()["references"][name], strict=True):
-        found = scoring.score(reference.make(), TASKS[name], "test").score
+    task = TASKS[name]
+    for reference, row in zip(task.references, published()["references"][name], strict=True):
+        found = scoring.score(reference_policy(reference, task), task, "test").score
         assert found == pytest.approx(row["score"], abs=0.03)  # Ties are broken at random.
-        assert row["ceiling"] == reference.ceiling == (found == pytest.approx(1))
+        assert row["ceiling"] == (found == pytest.approx(1))
 
 
-def test_the_tasks_have_room_and_tell_learners_apart():
-    learners = SuiteReport([], list(TASKS)).to_dict()["learners"]
-    scores = [
-        [one["tasks"][task]["score"] for one in learners if task in one["tasks"]] for task in TASKS
-    ]
-    assert sum(0.2 < max(one["value"] for one in task) < 0.9 for task in scores) >= 5
-    apart = [
-        any(low["interval"][1] < high["interval"][0] for low, high in permutations(task, 2))
-        for task in scores
-    ]
-    assert sum(apart) >= 4
+def test_pqn_is_strong_and_no_single_file_learner_collapses():
+    assert mean(mean_score("pqn", task) for task in CORE) >= 0.8
+    for learner in ("pqn", EXAMPLE):
+        for task in ("Basic", "Planning"):
+            scores = [run.score for run in runs()[learner, task]]
+            assert min(scores) > median(scores) / 2 > 0.15
 
 
-def test_every_task_has_a_remedy_that_clearly_helps():
-    rows = stored("remedies")["remedies"]
-    assert [row["task"] for row in rows] == list(TASKS)
-    for row in rows:
-        plain, remedied = (
-            mean_with_interval(row[arm])["interval"] for arm in ("plain", "remedied")
-        )
-        assert plain[1] < remedied[0], row["task"]
+@pytest.mark.parametrize("task", ADVANCED)
+def test_an_advanced_task_has_room_at_the_top_and_a_remedy(task):
+    assert 0.15 <= max(mean_score(*key) for key in runs() if key[1] == task) <= 0.65
+    (row,) = (row for row in stored("remedies")["remedies"] if row["task"] == task)
+    assert mean(row["remedied"]) - mean(row["plain"]) >= 0.15

@@ -29,13 +29,13 @@ class Settings:
     seed: int = 0
     num_envs: int = 0  # 0 lets it grow with the budget, so a small budget still gets many updates.
     rollout_steps: int = 4
-    minibatches: int = 2
+    minibatches: int = 3
     hidden_layers: int = 2
     hidden_size: int = 128
     learning_rate: float = 2e-3  # It falls to 0 over the budget.
     adam_beta1: float = 0.8  # Adam's memory is kept short, since the targets keep moving.
     adam_beta2: float = 0.98
-    weight_decay: float = 0.1
+    weight_decay: float = 0.3
     q_lambda: float = 0.45
     exploration_fraction: float = 0.4  # Epsilon falls from 1 over this share of the budget.
     final_epsilon: float = 0.01
