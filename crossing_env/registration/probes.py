@@ -32,6 +32,8 @@ def _probe(name: str, board: dict[str, Any], max_steps: int, **rewards: float) -
 _ONE_ROW = {"levels": _corridor(1), "view_radius": 2}
 _TWO_ROWS = {"levels": _corridor(2), "obs_type": "board"}
 _THREE_ROWS = {"levels": _corridor(3), "obs_type": "board"}
+_FOUR_ROWS = {"levels": _corridor(4), "obs_type": "board"}
+_MANY_ROWS = {"levels": _corridor(40), "view_radius": 1}
 _ONE_ROAD = {
     "levels": [f"...\n{road} +1\n.@." for road in ("X..", ".X.", "X.X", ".XX")],
     "view_radius": 1,
@@ -53,5 +55,9 @@ PROBE_IDS = (
     _probe("Final-Observation-Control", _PARKED, _LONG, **_PARKED_REWARDS),
     _probe("Autoreset", _TWO_ROWS, 2, step=-0.15, progress=3.0, win=-1.35),
     _probe("Autoreset-Control", _TWO_ROWS, _LONG, step=-0.15, progress=3.0, win=-1.35),
+    _probe("Values-Chain", _FOUR_ROWS, _LONG, step=-1.0, progress=3.0, win=1.25),
+    # At a gamma of 0.8 the distant goal is worth just what it cuts off, so no move is better.
+    _probe("Values-Stream", _MANY_ROWS, 100, step=0.5, win=2.0),
+    _probe("Values-Slip", {**_ONE_ROW, "slip": 1.0}, _LONG, win=-4.0),
 )
 """Every id that a probe uses, controls included."""

@@ -1,10 +1,192 @@
 """A small PPO and a small DQN in NumPy, with a switch for each planted bug."""
 
-import copy
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import gymnasium
 import numpy as np
+from gymnasium.wrappers.vector import ClipReward, NormalizeReward, TransformReward
+
+from tests.crossing_training.probes.small_parts import (
+    Dueling,
+    Greedy,
+    Network,
+    Remembering,
+    Step,
+    Traces,
+    experience,
+    softmax,
+)
+
+
+@dataclass(frozen=True)
+class Small:
+    """The settings that both learners have. Calling one trains it."""
+
+    bug: str | None = None
+    rate: float = 0.02
+    anneals: bool = True
+    count: int = 32
+    rewards: str | float | None = None  # "normalised", "clipped" or a factor
+    remembers: bool = False
+    share: float = 1  # The part of its budget that it uses.
+
+    def __call__(self, env_id, steps, gamma, seed):
+        # Code that was written for same-step autoreset takes next-step's filler for a real step.
+        mode = "NextStep" if self.bug == "filler-steps" else "SameStep"
+        envs = gymnasium.make_vec(env_id, self.count, autoreset_mode=mode)
+        if self.rewards == "normalised":
+            envs = ClipReward(NormalizeReward(envs, gamma), -10, 10)
+        elif self.rewards == "clipped":
+            envs = ClipReward(envs, -1, 1)
+        elif self.rewards:
+            envs = TransformReward(envs, lambda rewards: rewards * self.rewards)
+        clears = self.bug != "memory-not-cleared"
+        envs = Traces(envs, clears) if self.remembers else envs
+        gammas = {"gamma-ignored": 0.99, "gamma-twice": gamma**2, "no-bootstrap": 0}
+        policy = self.train(envs, int(steps * self.share), gammas.get(self.bug, gamma), seed)
+        return Remembering(policy, clears) if self.remembers else policy
+
+    def rate_at(self, progress):
+        return self.rate * (1 - progress) if self.anneals else self.rate
+
+    def planted(self, bug):
+        """The same learner with this bug, and with the part that the bug is in."""
+        return replace(self, bug=bug, **_PARTS.get(bug, {}))
+
+
+@dataclass(frozen=True)
+class PPO(Small):
+    entropy: float = 0.1
+    length: int = 4
+    critic_rate: float = 1  # As a share of the actor's.
+    samples: bool = False  # Whether the returned policy samples, though it is asked not to.
+
+    def train(self, envs, steps, gamma, seed):
+        rng, bug = np.random.default_rng(seed), self.bug
+        inputs, rollouts = envs.single_observation_space.shape[0], steps // self.count // self.length
+        actor, critic = Network(inputs, 4, rng, bug), Network(inputs, 1, rng, bug)
+
+        def logits(observations):
+            return softmax(actor(observations)) if bug == "softmax-twice" else actor(observations)
+
+        def noisy(observations):
+            return logits(observations) + rng.gumbel(size=(len(observations), 4))
+
+        stream = experience(envs, lambda observations: noisy(observations).argmax(1), seed, bug)
+        for index in range(max(rollouts, 1)):
+            steps = zip(*(next(stream) for _ in range(self.length)), strict=True)
+            step = Step(*map(np.array, steps))
+            advantages, returns = self.targets(step, critic, gamma)
+            seen, chosen = step.observations.reshape(-1, inputs), np.eye(4)[step.actions.ravel()]
+            old = (softmax(logits(seen)) * chosen).sum(1) + 1e-12
+            rate = 0 if bug == "no-update" else self.rate_at(index / max(rollouts, 1))
+            for _ in range(2):
+                scores = logits(seen)
+                slope = self.policy_slope(softmax(scores), chosen, old, advantages)
+                if bug == "softmax-twice":
+                    slope = scores * (slope - (scores * slope).sum(1, keepdims=True))
+                actor.descend(slope, rate / 2)
+                if bug != "critic-not-in-optimiser":
+                    critic.descend(critic(seen) - returns, rate * self.critic_rate)
+        return Greedy(noisy if self.samples else actor, lambda seen: critic(seen)[:, 0])
+
+    def targets(self, step, critic, gamma):
+        values, later = critic(step.observations)[..., 0], critic(step.following)[..., 0]
+        if self.bug == "last-value-zero":
+            later[-1] = 0
+        advantages = step.rewards + gamma * ~step.terminal * later - values
+        for time in reversed(range(self.length - 1)):
+            advantages[time] += gamma * 0.8 * ~step.ended[time] * advantages[time + 1]
+        returns = (advantages + values).reshape(-1, 1)
+        if self.bug == "value-loss-broadcast":  # Each value then meets every return.
+            returns = returns.mean()
+        return advantages.ravel() - advantages.mean(), returns
+
+    def policy_slope(self, chances, chosen, old, advantages):
+        ratio, logs = (chances * chosen).sum(1) / old, np.log(chances + 1e-12)
+        unclipped = np.where(advantages > 0, ratio < 1.2, ratio > 0.8)
+        gain = (unclipped * ratio * advantages)[:, None] * (chosen - chances)
+        spread = -chances * (logs - (chances * logs).sum(1, keepdims=True))
+        return -gain - self.entropy * spread
+
+
+@dataclass(frozen=True)
+class DQN(Small):
+    epsilon: float = 0.5
+    sync: int = 4  # Rounds between copies to the target network.
+    warm_up: int = 0
+    span: int = 1  # The steps in a target.
+    temperature: float = 0  # Above 0, the return includes an entropy bonus.
+    huber: bool = False
+    prioritised: bool = False
+    dueling: bool = False
+    dropout: float = 0
+
+    def train(self, envs, steps, gamma, seed):
+        rng, bug, count = np.random.default_rng(seed), self.bug, self.count
+        inputs, rounds = envs.single_observation_space.shape[0], max(steps // count, 1)
+        network = (Dueling if self.dueling else Network)(inputs, 4, rng, bug, self.dropout)
+        target, memory, priorities = network.frozen(), None, np.ones(rounds * count)
+
+        def act(observations):
+            greedy = network(observations).argmax(1)
+            return np.where(rng.random(count) < self.epsilon, rng.integers(4, size=count), greedy)
+
+        for index, step in zip(range(rounds), experience(envs, act, seed, bug), strict=False):
+            memory = memory or Step(*(np.zeros((rounds, *one.shape), one.dtype) for one in step))
+            for store, part in zip(memory, step, strict=True):
+                store[index] = part
+            if (ready := (index + 2 - self.span) * count) <= self.warm_up:
+                continue
+            drawn, weights = self.draw(priorities[:ready], rng, index / rounds)
+            rows = np.divmod(drawn, count)
+            wanted = self.targets(memory, *rows, target, gamma)
+            errors = network(memory.observations[rows]) - wanted[:, None]
+            errors *= np.eye(4)[memory.actions[rows]]
+            priorities[drawn] = (np.abs(errors).sum(1) + 1e-3) ** 0.6
+            errors = errors.clip(-1, 1) if self.huber else errors
+            network.descend(errors * weights, self.rate_at(index / rounds))
+            if index % self.sync == 0 and bug != "frozen-target":
+                target = network.frozen()
+        network = network if bug == "dropout-left-on" else network.frozen()
+        return Greedy(network, lambda observations: network(observations).max(1))
+
+    def draw(self, priorities, rng, progress):
+        """Which stored steps to learn from, and their importance weights."""
+        if not self.prioritised:
+            return rng.integers(len(priorities), size=128), 1
+        totals = priorities.cumsum()
+        drawn = totals.searchsorted(rng.random(128) * totals[-1])
+        if self.bug == "priorities-without-weights":
+            return drawn, 1
+        weights = priorities[drawn, None] ** -(0.4 + 0.6 * progress)
+        return drawn, weights / weights.max()
+
+    def targets(self, memory, times, columns, target, gamma):
+        total, lengths, going = 0, 0, True
+        for ahead in range(self.span):
+            total = total + going * gamma**ahead * memory.rewards[times + ahead, columns]
+            lengths, going = lengths + going, going & ~memory.ended[times + ahead, columns]
+        last = times + lengths - 1, columns
+        scores = target(memory.following[last])
+        later = scores.max(1)
+        if self.temperature:
+            later = self.temperature * np.logaddexp.reduce(scores / self.temperature, axis=1)
+        if self.bug == "discount-added":
+            return total + ~memory.terminal[last] * (gamma + later)
+        power = 1 if self.bug == "three-steps-discounted-once" else lengths
+        return total + gamma**power * ~memory.terminal[last] * later
+
+
+_PARTS = {
+    "memory-not-cleared": {"remembers": True},
+    "three-steps-discounted-once": {"span": 3},
+    "priorities-without-weights": {"prioritised": True},
+    "dueling-mean-over-batch": {"dueling": True},
+    "dropout-left-on": {"dropout": 0.1},
+}
+
+ppo, dqn = PPO(), DQN()
 
 SHARED_BUGS = {
     "wrong-sign": "rewards",
@@ -25,154 +207,52 @@ BUGS = {
 """For each learner, its bugs and the probe that should be named for each."""
 
 
-class Network:
-    """One hidden layer, trained by Adam. Its parameters are views of one array."""
 
-    def __init__(self, inputs, outputs, rng, hidden=24):
-        self.shapes = [(inputs, hidden), (hidden,), (hidden, outputs), (outputs,)]
-        scales = [inputs**-0.5, 0.1, 0.02, 0]
-        parts = zip(scales, self.shapes, strict=True)
-        self.flat = np.concatenate([rng.normal(0, s, shape).ravel() for s, shape in parts])
-        self.mean, self.square, self.updates = 0.0, 0.0, 0
-        self._view()
+VALUE_BUGS = {
+    "ppo": {
+        "reward-one-step-late": "observations",
+        "critic-not-in-optimiser": "values",
+        "value-loss-broadcast": "values",
+        "last-value-zero": "values",
+        "softmax-twice": "values",
+        "memory-not-cleared": "consistency",
+    },
+    "dqn": {
+        "observation-never-advanced": "values",
+        "discount-added": "values",
+        "three-steps-discounted-once": "values",
+        "gradients-never-cleared": "values",
+        "priorities-without-weights": "values",
+        "dueling-mean-over-batch": "consistency",
+        "dropout-left-on": "consistency",
+    },
+}
+"""The same, for the bugs that show best in a policy's values."""
 
-    def _view(self):
-        parts = np.split(self.flat, np.cumsum([np.prod(shape) for shape in self.shapes])[:-1])
-        self.w1, self.b1, self.w2, self.b2 = map(np.reshape, parts, self.shapes)
+VARIANTS = {
+    "ppo, normalised rewards": PPO(rewards="normalised"),
+    "ppo, clipped rewards": PPO(rewards="clipped"),
+    "ppo, critic's learning rate / 10": PPO(critic_rate=0.1),
+    "ppo, entropy bonus x 3": PPO(entropy=0.3),
+    "ppo, constant learning rate": PPO(anneals=False),
+    "ppo, with memory": PPO(remembers=True),
+    "ppo, returned policy samples": PPO(samples=True),
+    "dqn, rewards x 5": DQN(rewards=5),
+    "dqn, entropy bonus in the return": DQN(temperature=0.1),
+    "dqn, Huber loss, constant learning rate": DQN(huber=True, anneals=False),
+    "dqn, 3-step targets": DQN(span=3),
+    "dqn, prioritised replay": DQN(prioritised=True),
+    "dqn, dueling head and dropout": DQN(dueling=True, dropout=0.1),
+}
+"""Right learners that a careless check of values would blame."""
 
-    def frozen(self):
-        twin = copy.copy(self)
-        twin.w1, twin.b1, twin.w2, twin.b2 = map(np.copy, (self.w1, self.b1, self.w2, self.b2))
-        return twin
-
-    def __call__(self, inputs):
-        self.inputs, self.hidden = inputs, np.tanh(inputs @ self.w1 + self.b1)
-        return self.hidden @ self.w2 + self.b2
-
-    def descend(self, slope, rate):
-        """One step, given the loss's slope at the outputs of the last call."""
-        back = slope @ self.w2.T * (1 - self.hidden**2)
-        parts = self.inputs.T @ back, back.sum(0), self.hidden.T @ slope, slope.sum(0)
-        gradient = np.concatenate([part.ravel() for part in parts]) / len(slope)
-        self.updates += 1
-        self.mean = 0.9 * self.mean + 0.1 * gradient
-        self.square = 0.99 * self.square + 0.01 * gradient**2
-        size = np.sqrt(self.square / (1 - 0.99**self.updates)) + 1e-6
-        self.flat -= rate * self.mean / (1 - 0.9**self.updates) / size
-
-
-class Greedy:
-    """The policy that both learners return."""
-
-    def __init__(self, scores, values):
-        self.scores, self.values = scores, values
-
-    def predict(self, observation, state=None, episode_start=None, deterministic=False):
-        return self.scores(observation).argmax(-1), None
-
-
-class Step(NamedTuple):
-    observations: np.ndarray
-    actions: np.ndarray
-    rewards: np.ndarray
-    following: np.ndarray  # What to bootstrap from.
-    terminal: np.ndarray  # Where not to bootstrap.
-    ended: np.ndarray
-
-
-def experience(envs, act, seed, bug):
-    """Steps without end, as the learner stores them."""
-    observations, _ = envs.reset(seed=seed * 2**20)
-    before = (np.zeros(envs.num_envs, bool),) * 2
-    while True:
-        actions = act(observations)
-        shown, rewards, terminated, truncated, info = envs.step(actions)
-        following, ended = shown.copy(), terminated | truncated
-        restored = terminated if bug == "reset-observation" else ended
-        if bug in ("done-ignored", "done-one-step-late"):
-            restored = truncated
-        if "final_obs" in info and restored.any():
-            following[restored] = np.stack(info["final_obs"][restored])
-        stored, flags = observations, (terminated, ended)
-        if bug == "next-observation-stored":
-            stored = shown
-        elif bug == "observations-shuffled":
-            stored = np.roll(observations, 1, axis=0)
-        elif bug == "timeout-as-termination":
-            flags = ended, ended
-        elif bug in ("done-ignored", "terminal-bootstrapped"):
-            flags = np.zeros_like(ended), truncated
-        elif bug == "done-one-step-late":
-            flags, before = before, flags
-        yield Step(stored, actions, -rewards if bug == "wrong-sign" else rewards, following, *flags)
-        observations = shown
-
-
-def make_batch(env_id, count, bug):
-    # Code that was written for same-step autoreset takes next-step's filler for a real step.
-    mode = "NextStep" if bug == "filler-steps" else "SameStep"
-    return gymnasium.make_vec(env_id, count, autoreset_mode=mode)
-
-
-def discount(gamma, bug):
-    return {"gamma-ignored": 0.99, "gamma-twice": gamma**2, "no-bootstrap": 0}.get(bug, gamma)
-
-
-def softmax(logits):
-    weights = np.exp(logits - logits.max(-1, keepdims=True))
-    return weights / weights.sum(-1, keepdims=True)
-
-
-def ppo(env_id, steps, gamma, seed, bug=None, rate=0.02, entropy=0.1, count=32, length=4):
-    rng, envs = np.random.default_rng(seed), make_batch(env_id, count, bug)
-    gamma, inputs = discount(gamma, bug), envs.single_observation_space.shape[0]
-    actor, critic = Network(inputs, 4, rng), Network(inputs, 1, rng)
-
-    def act(observations):
-        return (actor(observations) + rng.gumbel(size=(count, 4))).argmax(1)
-
-    stream, rollouts = experience(envs, act, seed, bug), max(steps // (count * length), 1)
-    for index in range(rollouts):
-        step = Step(*map(np.array, zip(*(next(stream) for _ in range(length)), strict=True)))
-        values, later = critic(step.observations)[..., 0], critic(step.following)[..., 0]
-        advantages = step.rewards + gamma * ~step.terminal * later - values
-        for time in reversed(range(length - 1)):
-            advantages[time] += gamma * 0.8 * ~step.ended[time] * advantages[time + 1]
-        returns = (advantages + values).reshape(-1, 1)
-        advantages = advantages.ravel() - advantages.mean()
-        seen, chosen = step.observations.reshape(-1, inputs), np.eye(4)[step.actions.ravel()]
-        old = (softmax(actor(seen)) * chosen).sum(1) + 1e-12
-        now = 0 if bug == "no-update" else rate * (1 - index / rollouts)
-        for _ in range(2):
-            chances = softmax(actor(seen))
-            ratio, logs = (chances * chosen).sum(1) / old, np.log(chances + 1e-12)
-            unclipped = np.where(advantages > 0, ratio < 1.2, ratio > 0.8)
-            gain = (unclipped * ratio * advantages)[:, None] * (chosen - chances)
-            spread = -chances * (logs - (chances * logs).sum(1, keepdims=True))
-            actor.descend(-gain - entropy * spread, now / 2)
-            critic.descend(critic(seen) - returns, now)
-    return Greedy(actor, lambda observations: critic(observations)[:, 0])
-
-
-def dqn(env_id, steps, gamma, seed, bug=None, rate=0.02, epsilon=0.5, count=32, sync=4):
-    rng, envs = np.random.default_rng(seed), make_batch(env_id, count, bug)
-    gamma, rounds = discount(gamma, bug), max(steps // count, 1)
-    network = Network(envs.single_observation_space.shape[0], 4, rng)
-    target, memory = network.frozen(), None
-
-    def act(observations):
-        greedy = network(observations).argmax(1)
-        return np.where(rng.random(count) < epsilon, rng.integers(4, size=count), greedy)
-
-    for index, step in zip(range(rounds), experience(envs, act, seed, bug), strict=False):
-        memory = memory or [np.zeros((rounds, *part.shape), part.dtype) for part in step]
-        for store, part in zip(memory, step, strict=True):
-            store[index] = part
-        rows = np.divmod(rng.integers((index + 1) * count, size=128), count)
-        batch = Step(*(store[rows] for store in memory))
-        wanted = batch.rewards + gamma * ~batch.terminal * target(batch.following).max(1)
-        errors = (network(batch.observations) - wanted[:, None]) * np.eye(4)[batch.actions]
-        network.descend(errors, rate * (1 - index / rounds))
-        if index % sync == 0 and bug != "frozen-target":
-            target = network.frozen()
-    return Greedy(network, lambda observations: network(observations).max(1))
+WEAK = {
+    "ppo, a twentieth of the steps": PPO(share=0.05),
+    "ppo, learning rate / 50": PPO(rate=0.0004),
+    "ppo, learning rate x 10, no entropy": PPO(rate=0.2, entropy=0),
+    "dqn, learning rate / 50": DQN(rate=0.0004),
+    "dqn, epsilon 0.01": DQN(epsilon=0.01),
+    "dqn, target updated every 10,000 steps": DQN(sync=312),
+    "dqn, warm-up of 10,000 steps": DQN(warm_up=10_000),
+}
+"""Right learners with poor settings."""
