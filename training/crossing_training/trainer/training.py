@@ -37,13 +37,15 @@ def train(
     `recipe` is a TOML file, and `settings` override it, as in `{"learning_rate": 1e-3}`. Without
     `out`, the folder is a new one under `runs/`. Its `result.json` holds the closing figures.
     """
+    if out is not None:  # Before torch is loaded, which takes seconds.
+        RunFolder(out).check_free(overwrite=overwrite)
     plan = run_settings(env, algo, seed, steps, engine, recipe, settings, env_options)
     return begin(plan, out, overwrite=overwrite, progress=progress)
 
 
 def begin(plan: RunSettings, out: PathLike | None, *, overwrite: bool, progress: bool) -> Path:
     """Train a new run from checked settings."""
-    from crossing_training.runs.loop import dry_run, train_to_end
+    from crossing_training.trainer.loop import dry_run, train_to_end
 
     dry_run(plan)
     folder = RunFolder(_free_folder(plan, overwrite) if out is None else out)
@@ -55,11 +57,11 @@ def begin(plan: RunSettings, out: PathLike | None, *, overwrite: bool, progress:
 
 def resume(run: PathLike, *, steps: int | None = None, progress: bool = False) -> Path:
     """Carry a run on from its last checkpoint, to its own number of steps or a larger one."""
-    require_extra("train", "training")
+    _require_extras()
     folder = RunFolder(run)
     plan = folder.settings()
     plan.check_network()
-    from crossing_training.runs.loop import dry_run, train_to_end
+    from crossing_training.trainer.loop import dry_run, train_to_end
 
     longer = plan if steps is None else replace(plan, recipe=replace(plan.recipe, steps=steps))
     if longer.recipe.steps < plan.recipe.steps:
@@ -88,15 +90,20 @@ def run_settings(
     env_options: Mapping[str, Any] | None,
 ) -> RunSettings:
     """Checked settings, before any folder is touched."""
-    require_extra("train", "training")
+    _require_extras()
     env_id, options = named_environment(env, env_options)
     changes = merge_options(settings, steps=steps)
     plan = RunSettings(env_id, seed, engine, load_recipe(env_id, algo, recipe, changes, options))
     plan.check_network()
-    from crossing_training.runs.algorithm import check_settings
+    from crossing_training.trainer.algorithm import check_settings
 
     check_settings(plan)
     return plan
+
+
+def _require_extras() -> None:
+    require_extra("train", "training")
+    require_extra("report", "a run's learning curve")  # It is drawn only once training is over.
 
 
 def _free_folder(plan: RunSettings, overwrite: bool) -> Path:
