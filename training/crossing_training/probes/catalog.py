@@ -8,25 +8,27 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Case:
-    """One thing to learn: an id, a gamma and a budget."""
+    """One thing to learn: an id, a gamma and a budget. probes.toml explains the other fields."""
 
     name: str
     gamma: float
     steps: int
     level: str = ""
-    """The case whose id it shares, if it has none of its own."""
-    needs: tuple[str, ...] = ()
-    """The probes whose faults could make it fail too."""
-    equation: str = ""
-    """The fault's Bellman equation. A case that is only a control has none."""
-    control: str = ""
-    """The case on which a learner must show that it can learn before this one may blame it."""
-    share: float = 0.75
-    """A policy counts as the fault's if the value that it loses is this near, as a ratio."""
     why: str = ""
+    needs: tuple[str, ...] = ()
+    rival: str = ""
+    hidden_by: str = ""
+    equation: str = "right"
+    control: str = ""
+    share: float = 0.75
+    believes: tuple[float, ...] = ()
+    seen: str = ""
+    also: tuple[str, ...] = ()
+    tolerance: float = 0
+    above: float = 0
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"equation": state.pop("model", None)} | state)  # In older pickles.
+        vars(self).update({"equation": state.pop("model", "") or "right"} | state)  # Older pickles.
 
     @property
     def env_id(self) -> str:
@@ -34,29 +36,19 @@ class Case:
         return f"Crossing/Probe-{self.level or self.name}-v0"
 
 
-@dataclass(frozen=True)
-class Probe:
-    """A fault, the cases that expose it, and its usual fix."""
-
-    name: str
-    cases: tuple[Case, ...]
-    fault: str
-    fix: str
+def _case(name: str, fields: dict[str, Any]) -> Case:
+    lists = {key: tuple(value) for key, value in fields.items() if isinstance(value, list)}
+    return Case(name, **(fields | lists))
 
 
-_DATA = tomllib.loads(Path(__file__).with_name("probes.toml").read_text(encoding="utf-8"))
+_DATA, _WORDS = (
+    tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+    for name in ("probes.toml", "reasons.toml")
+)
 
-EQUATIONS = _DATA["equations"]
-CASES = {
-    name: Case(name, **{**fields, "needs": tuple(fields.get("needs", ()))})
-    for name, fields in _DATA["cases"].items()
-}
-CATALOG = {
-    name: Probe(
-        name, tuple(map(CASES.__getitem__, fields["cases"])), fields["fault"], fields["fix"]
-    )
-    for name, fields in _DATA["probes"].items()
-}
+EQUATIONS, REASONS, CAUSES = _DATA["equations"], _WORDS["reasons"], _WORDS["causes"]
+CASES = {name: _case(name, fields) for name, fields in _DATA["cases"].items()}
+CATALOG = {name: [CASES[case] for case in cases] for name, cases in _DATA["probes"].items()}
 
 PROBES = tuple(CATALOG)
 """The probes' names, in the order that they run."""

@@ -7,25 +7,21 @@ from typing import Any
 
 from crossing_env import Action
 from crossing_env.registration import id_options
-from crossing_training._support.outputs import printable
-from crossing_training.probes.catalog import CATALOG
+from crossing_training.diagnosis.text import paragraph
 from crossing_training.probes.faults import RIGHT, q_values, tables_of
 from crossing_training.probes.outcomes import OPTIMAL, Route, classify, mean_value, routes_of
 from crossing_training.probes.trials import Trial
 
-_WIDTH = 96
 
-
-def explain(name: str, verdict: str, reason: str, runs: Sequence[Trial], suspected: bool) -> str:
-    """A verdict and its reason, then the first of these runs that went wrong, then any fix."""
-    probe = CATALOG[name]
-    parts = [_paragraph(f"{probe.fault} {reason}" if verdict == "fault" else reason)]
-    wrong = [run for run in runs if classify(run.case, RIGHT, run.routes) != OPTIMAL]
-    if wrong:
-        parts += _wrong_run(wrong[0])
-    if suspected:
-        parts.append(_paragraph(f"Where to look: {probe.fix}"))
-    return f"{name}: {verdict}\n" + textwrap.indent("\n\n".join(parts), "  ")
+def evidence(name: str, runs: Sequence[Trial]) -> list[str]:
+    """Paragraphs on the run that shows best what went wrong."""
+    if name == "values":
+        last = [run for run in runs if run.case.why][-1]
+        title = f"{last.case.env_id}, with gamma {last.case.gamma:g} and {last.steps:,} steps:"
+        return [paragraph(f"{title} {last.case.why}"), _table(last, 0)]
+    wrong = [run for run in runs if run.case.control and run.case == runs[0].case]
+    wrong = [run for run in wrong if classify(run.case, RIGHT, run.routes) != OPTIMAL]
+    return _wrong_run(max(wrong, key=lambda run: run.steps)) if wrong else []
 
 
 def describe_run(run: Trial, equation: str) -> dict[str, Any]:
@@ -59,16 +55,21 @@ def _wrong_run(run: Trial) -> list[str]:
             f"{who:12} {_moves(route)} (worth {route.value:z.2f})"
             for who, route in (("The learner:", run.routes[number]), ("Optimal:", best[number]))
         ),
-        _paragraph(case.why),
+        paragraph(case.why),
     ]
-    if run.routes[number].estimates:
-        lines = [f"{'Value of':20}{'learned':>9}{'right':>9}{'with the fault':>16}"]
-        for row in _values(run, number, case.equation):
-            learned = math.nan if row["learned"] is None else row["learned"]
-            place = f"row {row['row']}, column {row['column']}"
-            lines.append(f"{place:20}{learned:z9.2f}{row['right']:z9.2f}{row['fault']:z16.2f}")
-        parts.append("\n".join(lines))
-    return parts
+    return [*parts, _table(run, number)] if case.believes and run.routes[0].estimates else parts
+
+
+def _table(run: Trial, number: int) -> str:
+    columns = {"learned": "learned", "right": "right"}
+    if run.case.equation != RIGHT:
+        columns["fault"] = "with the fault"
+    lines = [f"{'Value of':20}" + "".join(f"{title:>16}" for title in columns.values())]
+    for row in _values(run, number, run.case.equation):
+        cells = (math.nan if row[key] is None else row[key] for key in columns)
+        place = f"row {row['row']}, column {row['column']}"
+        lines.append(f"{place:20}" + "".join(f"{cell:z16.2f}" for cell in cells))
+    return "\n".join(lines)
 
 
 def _values(run: Trial, number: int, equation: str) -> list[dict[str, Any]]:
@@ -93,7 +94,3 @@ def _moves(route: Route) -> str:
         return ", ".join(names)
     repeated = f"{', '.join(names[route.loop :])} for ever"
     return f"{', '.join(names[: route.loop])}, then {repeated}" if route.loop else repeated
-
-
-def _paragraph(text: str) -> str:
-    return textwrap.fill(printable(text), _WIDTH, break_long_words=False, break_on_hyphens=False)

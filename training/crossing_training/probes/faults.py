@@ -22,9 +22,8 @@ RIGHT = "right"
 def tables_of(case: Case) -> tuple[LevelTable, ...]:
     """A table for each of the case's levels."""
     options = id_options(case.env_id)
-    return tuple(
-        LevelTable(Level.from_text(text), options["rewards"]) for text in options["levels"]
-    )
+    levels = map(Level.from_text, options["levels"])
+    return tuple(LevelTable(level, options["rewards"], options.get("slip", 0)) for level in levels)
 
 
 @cache
@@ -46,7 +45,7 @@ def _solve(table: LevelTable, case: Case, terms: dict[str, Any]) -> Floats:
         worth = {"none": 0, "start": values[table.start_state], "next": values[table.next_states]}
         later = np.where(last, worth[terms["truncated"]], worth["next"])
         later = np.where(table.terminal[table.next_states], worth[terms["terminated"]], later)
-        new: Floats = terms["sign"] * table.move_rewards + gamma * later
+        new: Floats = (terms["sign"] * table.move_rewards + gamma * later) @ table.move_chances.T
         if terms["filler"]:  # While it waits there, a filler step follows each real one.
             new = np.where(last, (new + gamma * worth["start"]) / 2, new)
         if np.abs(new - q).max() < 1e-9:

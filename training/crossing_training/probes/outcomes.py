@@ -1,31 +1,35 @@
 """The exact value of a policy on a case.
 
-A probe has no slip, so a greedy policy takes one route on each level. It ends, or it comes to a
-state for the second time and goes round for ever. Either way its discounted return is a finite sum.
+Without slip, a greedy policy takes one route on each level. It ends, or it comes to a state for the
+second time and goes round for ever. Either way its discounted return is a finite sum. The one case
+with slip replaces every action, so there all policies are worth the same.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import gymnasium
 import numpy as np
-from crossing_agents.policy import Policy, takes_masks
+from crossing_agents.policy import Policy
 from numpy.typing import NDArray
 
 from crossing_env import LevelTable
-from crossing_env.actions import checked_actions
 from crossing_training.probes.catalog import Case
 from crossing_training.probes.faults import RIGHT, q_values, tables_of
+from crossing_training.rollouts.stepper import Stepper
 
 OPTIMAL, FAULTY, OTHER = "optimal", "faulty", "other"
 
 _TOLERANCE = 0.01
 """A policy that loses less value than this is optimal."""
 
-_COPIES = 15
+COPIES = 15
 """A policy that samples, though it is asked not to, makes its most common move of this many."""
+
+_MOST_VALUED = 4
+"""Values are asked for on this many states of a route."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ def routes_of(case: Case, equation: str) -> tuple[Route, ...]:
     )
 
 
-def policy_routes(case: Case, policy: Policy) -> tuple[Route, ...]:
+def policy_routes(case: Case, policy: Policy, seed: int = 0) -> tuple[Route, ...]:
     """On each level, the route of a policy. Raises ValueError if its actions are not actions."""
     if policy.needs_wrapper:  # On raw observations, a right learner could look like a faulty one.
         raise ValueError(
@@ -76,32 +80,35 @@ def policy_routes(case: Case, policy: Policy) -> tuple[Route, ...]:
             "model.predict(venv.normalize_obs(observation), deterministic=True)[0]"
         )
     tables = tables_of(case)
-    envs = gymnasium.make_vec(case.env_id, _COPIES, max_steps=max(table.nS for table in tables))
-    policy.bind(envs)
-    routes = tuple(_play(envs, policy, number, case) for number in range(len(tables)))
+    envs = gymnasium.make_vec(case.env_id, COPIES, max_steps=max(one.nS for one in tables), slip=0)
+    stepper = Stepper(policy, envs, seed)
+    played = []
+    for number in range(len(tables)):
+        route, seen = _play(envs, stepper, number, case)
+        played.append((replace(route, estimates=_estimates(policy, seen)), seen))
     envs.close()
-    return routes
+    # Values that rest on memory, or on chance, cannot be held against a state's exact value.
+    if stepper._memory is None and all(
+        np.allclose(route.estimates, _estimates(policy, seen), atol=1e-3, equal_nan=True)
+        for route, seen in played
+    ):
+        return tuple(route for route, _ in played)
+    return tuple(replace(route, estimates=()) for route, _ in played)
 
 
-def _play(envs: Any, policy: Any, number: int, case: Case) -> Route:
+def _play(envs: Any, stepper: Stepper, number: int, case: Case) -> tuple[Route, list[NDArray[Any]]]:
     observations, info = envs.reset(seed=0, options={"level": number})
+    stepper.restart()
     seen: list[NDArray[Any]] = []
-    memory = None
 
     def choose(_: int) -> int:
-        nonlocal observations, info, memory
-        masks = {"action_masks": info["action_mask"] != 0} if takes_masks(policy.predict) else {}
-        starts = np.full(_COPIES, not seen)
+        nonlocal observations, info
         seen.append(observations[0].copy())
-        actions, memory = policy.predict(
-            observations, state=memory, episode_start=starts, deterministic=True, **masks
-        )
-        action = int(np.bincount(checked_actions(actions, _COPIES)).argmax())
-        observations, _, _, _, info = envs.step(np.full(_COPIES, action))
+        action = int(np.bincount(stepper.actions(observations, info["action_mask"])).argmax())
+        observations, _, _, _, info = envs.step(np.full(COPIES, action))
         return action
 
-    route = _follow(tables_of(case)[number], case.gamma, choose)
-    return Route(route.states, route.actions, route.loop, route.value, _estimates(policy, seen))
+    return _follow(tables_of(case)[number], case.gamma, choose), seen[:_MOST_VALUED]
 
 
 def _estimates(policy: Any, seen: list[NDArray[Any]]) -> tuple[float, ...]:
@@ -123,4 +130,5 @@ def _follow(table: LevelTable, gamma: float, choose: Callable[[int], int]) -> Ro
     loop = None if terminal[state] else states.index(state)
     if loop is not None:
         rewards[loop:] /= 1 - gamma ** (len(moves) - loop)
-    return Route(tuple(states), tuple(actions), loop, float(rewards.sum()))
+    value = table.values(gamma)[table.start_state] if table.slip else rewards.sum()
+    return Route(tuple(states), tuple(actions), loop, float(value))

@@ -2,6 +2,7 @@
 
 import traceback
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +10,16 @@ from crossing_agents.adapters import FAULTS, RowError
 
 from crossing_training._support.seeding import seeded_globals
 from crossing_training.learners.protocol import Learner, checkpoints
-from crossing_training.probes.catalog import Case
+from crossing_training.probes.catalog import CATALOG, Case
+from crossing_training.probes.consistency import inconsistency
 from crossing_training.probes.outcomes import Route, policy_routes
 
 _PACKAGES = ("crossing_env", "crossing_agents", "crossing_training")
+
+SEED_STRIDE = 1000
+"""Further runs add multiples of this to the seed that failed."""
+
+RETRY_SCALE, LONGEST_SCALE = 2, 8
 
 
 @dataclass(frozen=True)
@@ -24,12 +31,16 @@ class Trial:
     steps: int
     routes: tuple[Route, ...]
     """Its policy's route on each of the case's levels."""
+    inconsistency: str = ""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({"routes": state.pop("paths", None)} | state)
 
 
 Run = Trial  # Its name in older pickles.
+
+Train = Callable[[Case, int, int], Trial]
+"""Takes a case, a seed and a multiple of the case's budget."""
 
 
 class LearnerError(Exception):
@@ -43,7 +54,9 @@ def run_case(learner: Learner, case: Case, seed: int, steps: int) -> Trial:
         with seeded_globals(seed):
             [(_, policy)] = deque(checkpoints(learner, case.env_id, steps, case.gamma, seed), 1)
             stage = "The learner's policy"
-            return Trial(case, seed, steps, policy_routes(case, policy))
+            routes = policy_routes(case, policy, seed)
+            found = inconsistency(case, policy, seed) if case in CATALOG["consistency"] else ""
+            return Trial(case, seed, steps, routes, found)
     except FAULTS as error:
         cause = error.__cause__ if isinstance(error, RowError) and error.__cause__ else error
         # The innermost line that is not this project's own is the one to look at.
@@ -53,4 +66,4 @@ def run_case(learner: Learner, case: Case, seed: int, steps: int) -> Trial:
                 where = f" ({frame.f_code.co_filename}, line {line})"
         raise LearnerError(
             f"{stage} failed on {case.env_id}: {type(cause).__name__}: {cause}{where}"
-        ) from error
+        ) from cause
