@@ -8,7 +8,8 @@ from crossing_agents.policy import marked
 
 import crossing_env
 from crossing_training._support.environments import portable
-from crossing_training.benchmark.metrics import ENOUGH_SEEDS, metrics_of
+from crossing_training.benchmark.metrics import metrics_of
+from crossing_training.reporting.estimates import ENOUGH_SEEDS
 from crossing_training.rollouts.episodes import Episodes
 from crossing_training.rollouts.task import Task
 
@@ -17,7 +18,16 @@ FORMAT = 1
 
 @dataclass
 class Result:
-    """One policy on one environment."""
+    """One policy on one environment.
+
+    Attributes:
+        policy: The policy's name.
+        baseline: Whether it was given as a baseline, which no gate applies to.
+        trained: Whether it says what it was trained on.
+        error: Why it failed, if it did.
+        exact: Its true chances of each outcome, where `exact` was asked for.
+        diagnostics: Its generalisation gap and value errors, where `diagnose` was asked for.
+    """
 
     policy: str
     task: Task
@@ -56,8 +66,12 @@ class Result:
     @property
     def marks(self) -> list[str]:
         """What sets this result apart from plain play on unseen levels."""
-        trained = [f"trained on {self.task.split}"] * self.trained_on_split
-        return ["wrapped"] * self.wrapped + ["no exact regret"] * (not self.exact_regret) + trained
+        marks = {
+            "wrapped": self.wrapped,
+            "no exact regret": not self.exact_regret,
+            f"trained on {self.task.split}": self.trained_on_split,
+        }
+        return [mark for mark, holds in marks.items() if holds]
 
     @property
     def provisional(self) -> bool:
@@ -98,7 +112,13 @@ class Result:
 
 @dataclass
 class Benchmark:
-    """Every result, in the order asked: environment by environment, policies before baselines."""
+    """Every result, in the order asked: environment by environment, policies before baselines.
+
+    Attributes:
+        results: One for each policy on each environment.
+        seed: The seed of the slips and of the policies' own randomness.
+        stochastic: Whether networks sampled their moves.
+    """
 
     results: list[Result]
     seed: int = 0
@@ -138,6 +158,7 @@ class Benchmark:
         }
 
     def __str__(self) -> str:
-        from crossing_training.benchmark.reporters.terminal import plain_text
+        from crossing_training.benchmark.reporters.tables import tables_of
+        from crossing_training.reporting.tables import plain_text
 
-        return plain_text(self)
+        return plain_text(tables_of(self, brief=True))

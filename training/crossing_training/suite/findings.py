@@ -8,13 +8,17 @@ from crossing_agents.policy import marked
 
 from crossing_training._support.outputs import printable
 from crossing_training.suite.results import Run, published
-from crossing_training.suite.summary import LearnerSummary, summarise
+from crossing_training.suite.summary import LearnerSummary, TaskSummary, differences, summarise
+from crossing_training.suite.tasks import TASKS
+
+_USUAL_BASELINE = "pqn"
 
 
 @dataclass(frozen=True)
 class Findings:
-    """The user's learners come first, and then the published ones."""
+    """One set of tasks. The user's learners come first, and then the published ones."""
 
+    task_set: str
     tasks: Sequence[str]
     learners: Sequence[LearnerSummary]
     references: dict[str, list[dict[str, Any]]]
@@ -24,11 +28,19 @@ class Findings:
     """Every published learner, whether or not it has one of these tasks."""
     processor: str
     """What the published runs were made on."""
+    split: str
+    baseline: LearnerSummary | None
+    differences: list[tuple[LearnerSummary, dict[str, Any]]]
+    """Each other learner, with its scores less the baseline's."""
 
     @property
     def all_published(self) -> bool:
         """Whether the user has no learner here."""
         return all(learner.published for learner in self.learners)
+
+    def on(self, task: str) -> list[tuple[LearnerSummary, TaskSummary]]:
+        """Each learner that has this task, with its figures there."""
+        return [(one, one.tasks[task]) for one in self.learners if task in one.tasks]
 
     def label(self, learner: LearnerSummary, shorten: Callable[[str], str] = printable) -> str:
         """A learner's name, with its marks, and told from the user's own if it is published."""
@@ -38,14 +50,52 @@ class Findings:
         return marked(shorten(learner.learner), False, *marks)
 
 
-def findings(runs: Sequence[Run], tasks: Sequence[str]) -> Findings:
-    """These runs on these tasks, beside the published results."""
+def findings(
+    runs: Sequence[Run], tasks: Sequence[str], split: str = "test", baseline: str | None = None
+) -> list[Findings]:
+    """These runs on these tasks, for each set of tasks. Published results are of test levels."""
     shipped = published()
+    if split != "test":
+        shipped |= {"runs": [], "references": {}}
+    sets: dict[str, list[str]] = {}
+    for task in tasks:
+        sets.setdefault(TASKS[task].task_set, []).append(task)
+    return [
+        _of_set(name, members, runs, shipped, split, baseline) for name, members in sets.items()
+    ]
+
+
+def _of_set(
+    task_set: str,
+    tasks: list[str],
+    runs: Sequence[Run],
+    shipped: dict[str, Any],
+    split: str,
+    baseline: str | None,
+) -> Findings:
+    def runs_of(learner: LearnerSummary) -> list[Run]:
+        among = shipped["runs"] if learner.published else runs
+        return [run for run in among if run.learner == learner.learner and run.task in tasks]
+
+    own, others = summarise(runs, tasks, False), summarise(shipped["runs"], tasks, True)
+    if baseline is None:
+        candidates = [one for one in others if one.learner == _USUAL_BASELINE] or own
+    else:
+        candidates = [one for one in (*own, *others) if one.learner == baseline]
+    chosen = next(iter(candidates), None)
     return Findings(
+        task_set,
         tasks,
-        summarise(runs, tasks, published=False) + summarise(shipped["runs"], tasks, published=True),
-        shipped["references"],
-        [run for run in runs if not run.measured],
+        own + others,
+        {task: shipped["references"].get(task, []) for task in tasks},
+        [run for run in runs if run.task in tasks and not run.measured],
         list(shipped["learners"]),
         shipped["processor"],
+        split,
+        chosen,
+        [
+            (one, differences(runs_of(one), runs_of(chosen), tasks))
+            for one in own or others
+            if chosen and one is not chosen
+        ],
     )

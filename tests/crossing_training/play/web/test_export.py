@@ -8,6 +8,7 @@ from crossing_training.play.rounds import Round
 from crossing_training.play.web import export
 
 from crossing_env import CrossingEnv, LaneSpec, Level, generate_level, solve
+from crossing_env.rewards import Rewards
 from tests.helpers import LEVELS, example
 
 FIRST_ROAD = LEVELS / "first_road.txt"
@@ -82,10 +83,10 @@ def test_the_early_estimate_lets_through_a_page_that_just_fits(preset, monkeypat
     export.write_game(tmp_path / "game.html", options=options)
     tables = export._packed(game_in((tmp_path / "game.html").read_text("utf-8"))["levels"])
     monkeypatch.setattr(export, "_MOST_BYTES", len(tables))
-    export._check_room(dict(enumerate(options["levels"])), "progress")
+    export._check_room(dict(enumerate(options["levels"])), Rewards())
     monkeypatch.setattr(export, "_MOST_BYTES", len(tables) // 3)
     with pytest.raises(ValueError, match="these 12 levels make a page of about"):
-        export._check_room(dict(enumerate(options["levels"])), "progress")
+        export._check_room(dict(enumerate(options["levels"])), Rewards())
 
 
 def test_a_page_too_large_is_refused(monkeypatch, tmp_path):
@@ -120,3 +121,11 @@ def test_overwrite_replaces_a_page_and_a_seed_gives_the_same_bytes(crossing, tmp
     assert crossing("play", "--seed", 1, "--html", "game.html", "--overwrite")[0] == 0
     page = (tmp_path / "game.html").read_text(encoding="utf-8")
     assert page == crossing("play", "--seed", 1, "--html", "-")[1]
+
+
+def test_a_policy_that_changes_folder_does_not_move_the_page(crossing, tmp_path):
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "level.txt").write_text(FIRST_ROAD.read_text())
+    (tmp_path / "mine.py").write_text("import os\nos.chdir('logs')\nact = lambda observation: 0\n")
+    assert crossing("play", "level.txt", "--policy", "mine.py:act", "--html", "game.html")[0] == 0
+    assert list(tmp_path.rglob("*.html")) == [tmp_path / "game.html"]

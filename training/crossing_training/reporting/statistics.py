@@ -14,10 +14,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-from crossing_training.benchmark.metrics import CONFIDENCE, ENOUGH_SEEDS
+from crossing_training.reporting.estimates import CONFIDENCE, ENOUGH_SEEDS, Estimate
 
 Scores = Sequence[NDArray[np.float64]]
-Estimate = dict[str, Any]
 
 PROFILE_THRESHOLDS = np.linspace(0, 1, 101)
 LEARNED_NOTHING = 0.1
@@ -27,7 +26,7 @@ _RESAMPLES = 2000
 
 def learned_nothing(scores: ArrayLike) -> int:
     """How many of these runs did no better than always walking up."""
-    return int(np.count_nonzero(np.round(scores, 2) <= LEARNED_NOTHING))
+    return int(np.count_nonzero(np.asarray(scores).round(2) <= LEARNED_NOTHING))
 
 
 def mean_over_seeds(values: ArrayLike, *, mixed: bool = False) -> Estimate:
