@@ -86,7 +86,7 @@ def rewritten_pages():
     tables = {
         "README.md": {"results": suite_tables.headline(), "speed": speed_headline()},
         "docs/curricula.md": {"study": study()},
-        "docs/probes.md": probe_tables.tables(),
+        "docs/probe-evidence.md": probe_tables.tables(),
         "docs/suite.md": suite_tables.tables(),
         "docs/results.md": recipe_tables.tables(),
         "docs/performance.md": {"machine": machine()}

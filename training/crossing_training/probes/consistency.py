@@ -38,7 +38,7 @@ def inconsistency(case: Case, policy: Policy, seed: int) -> str:
         stepper.restart()
         for _ in range(3):
             stepper.actions(mixed[(levels + shift) % count], masks)
-        stepper._memory = _scaled(stepper._memory, factor)
+        stepper.memory = _scaled(stepper.memory, factor)
         return answer(fresh=False)
 
     usual = np.mean([answer() for _ in range(_REPEATS)], axis=0)

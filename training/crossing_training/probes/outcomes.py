@@ -88,7 +88,7 @@ def policy_routes(case: Case, policy: Policy, seed: int = 0) -> tuple[Route, ...
         played.append((replace(route, estimates=_estimates(policy, seen)), seen))
     envs.close()
     # Values that rest on memory, or on chance, cannot be held against a state's exact value.
-    if stepper._memory is None and all(
+    if stepper.memory is None and all(
         np.allclose(route.estimates, _estimates(policy, seen), atol=1e-3, equal_nan=True)
         for route, seen in played
     ):

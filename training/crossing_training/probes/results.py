@@ -11,7 +11,8 @@ from crossing_training.probes.explanations import describe_run, evidence
 from crossing_training.probes.trials import Trial
 
 NOT_RUN = "It was not run to its end."
-_CAVEAT = "A pass does not show that it learns well: a wrong clip, for one, passes too. Next, run"
+_CAVEAT = """A pass does not show that it learns a real task: a wrong clip, for one, passes. Run next:
+  crossing suite {} --task basic --seeds 0-2"""
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,8 @@ class ProbeReport:
             else section(one.name, one.verdict, [paragraph(one.reason)])
             for one in told
         ]
-        command = f"crossing suite {printable(shlex.quote(self.learner))} --task basic --seeds 0-2"
+        if self.passed:
+            details.append(_CAVEAT.format(printable(shlex.quote(self.learner))))
         return report_text(
             f"Probes of {self.learner}",
             {one.name: one.verdict for one in self.probes},
@@ -109,5 +111,4 @@ class ProbeReport:
             self.suspects,
             noun="probe",
             error=self.error and paragraph(self.error),
-            caveat=f"{_CAVEAT}\n  {command}",
         )

@@ -74,10 +74,12 @@ def is_rescaled(train: Train, seed: int) -> bool:
     """Whether its values have the right shape on another scale, and are not merely slow."""
     if _has_unit(train, seed):
         return False
-    short, long = (learned(train(_UNIT, seed, scale))[0] for scale in (1, RETRY_SCALE))
-    growing = 0 < 1.4 * short < long < exact(_UNIT)[0]
-    chains = (train(CHAIN, seed, 1), train(CHAIN, seed + SEED_STRIDE, RETRY_SCALE))
-    return not growing and all(map(_rises, chains))
+    short, long = (
+        learned(train(_UNIT, seed, one))[0] / exact(_UNIT)[0] for one in (1, RETRY_SCALE)
+    )
+    if 0.6 < long < 1.6 or 0 < 1.4 * short < long < 1:  # Only noisy, or still on its way.
+        return False
+    return _rises(train(CHAIN, seed, 1)) and _rises(train(CHAIN, seed + SEED_STRIDE, RETRY_SCALE))
 
 
 def _has_unit(train: Train, seed: int) -> bool:
