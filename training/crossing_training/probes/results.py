@@ -102,8 +102,6 @@ class ProbeReport:
             else section(one.name, one.verdict, [paragraph(one.reason)])
             for one in told
         ]
-        if self.passed:
-            details.append(_CAVEAT.format(printable(shlex.quote(self.learner))))
         return report_text(
             f"Probes of {self.learner}",
             {one.name: one.verdict for one in self.probes},
@@ -111,4 +109,5 @@ class ProbeReport:
             self.suspects,
             noun="probe",
             error=self.error and paragraph(self.error),
+            caveat=_CAVEAT.format(printable(shlex.quote(self.learner))),
         )
