@@ -1,6 +1,6 @@
 """Linear Q-learning inside `jax.jit`, as a learner: `crossing probe examples/jax_q_learning.py`.
 
-It needs the `jax` extra. The probes' ids work with `jax_env.make`, and the policy gets NumPy arrays.
+It needs the `jax` extra. The probes' ids work with `jax_env.make`, and policies get NumPy arrays.
 """
 
 from functools import cache

@@ -1,86 +1,125 @@
 """Run the probes on right, weak and faulty learners, and record it in results/probes.json.
 
 `python -m scripts.probe_benchmark [GROUP]...` runs what that file lacks, so it can be stopped and
-run again. `make pages` then rewrites the docs' tables. `libraries` needs tianshou and skrl.
+run again. Once the probes or the small learners have changed, it starts afresh. `make pages` then
+rewrites the docs' tables. `libraries` needs tianshou and skrl.
 """
 
 import json
 import os
 import sys
 import time
-from collections.abc import Iterator
 from functools import partial
 from importlib.metadata import version
-from typing import Any
 
 os.environ["OMP_NUM_THREADS"] = "1"
 
 from crossing_training import probe
 from crossing_training.learners.protocol import BUILT_IN, load_learner
+from joblib import Parallel, delayed
 
 from scripts.probe_tables import RESULTS, ROOT
+from scripts.provenance import made_by
 from tests.crossing_training.probes import small_learners, unseen_learners
 
-FIRST_SEED = 200
+FIRST_SEED = 300
 """The probes were designed on seeds below this."""
-SEEDS = {"planted": 10, "built-in": 10, "sb3-defaults": 10, "libraries": 3, "unseen": 3, "weak": 3}
+SEEDS = {
+    "value-bugs": 10,
+    "variants": 10,
+    "weak": 10,
+    "planted": 5,
+    "built-in": 3,
+    "unseen-value-bugs": 3,
+    "unseen": 1,
+    "libraries": 1,
+    "sb3-defaults": 1,
+}
 PACKAGES = {"libraries": ("tianshou", "skrl"), "sb3-defaults": ("stable-baselines3",)}
+SOURCES = (
+    "crossing_env/registration/probes.py",
+    "training/crossing_training/probes/probes.toml",
+    *(
+        f"training/crossing_training/probes/{name}.py"
+        for name in ("consistency", "faults", "outcomes", "trials", "values", "verdicts")
+    ),
+    "tests/crossing_training/probes/small_*.py",
+    "tests/crossing_training/probes/unseen_learners.py",
+)
 
 
-def sb3_default(name: str, env_id: str, steps: int, gamma: float, seed: int) -> Any:
+def sb3_default(name, env_id, steps, gamma, seed):
     import stable_baselines3
 
     algorithm = getattr(stable_baselines3, name)
     return algorithm("MlpPolicy", env_id, gamma=gamma, seed=seed).learn(steps)
 
 
-def learners(group: str) -> Iterator[tuple[str, str | None, str | None, Any]]:
+def learners(group):
     """(name, planted bug, the probe that should be named, learner) for each of a group."""
-    if group in ("planted", "unseen"):
-        module = small_learners if group == "planted" else unseen_learners
-        for name, bugs in module.BUGS.items():
-            for bug in (None, *bugs):
-                yield name, bug, bugs.get(bug), partial(getattr(module, name), bug=bug)
-        return
-    examples = {
-        "built-in": ["examples/ppo.py"],
-        "libraries": ["examples/tianshou_dqn.py", "examples/skrl_ppo.py"],
+    planted = {
+        "planted": small_learners.BUGS,
+        "value-bugs": small_learners.VALUE_BUGS,
+        "unseen": {name: {None: None} | bugs for name, bugs in unseen_learners.BUGS.items()},
+        "unseen-value-bugs": unseen_learners.VALUE_BUGS,
     }
-    named = {
-        "built-in": {name: name for name in BUILT_IN},
+    for name, bugs in planted.get(group, {}).items():
+        for bug, expected in bugs.items():
+            if group.startswith("unseen"):
+                yield name, bug, expected, partial(getattr(unseen_learners, name), bug=bug)
+            else:
+                yield name, bug, expected, getattr(small_learners, name).planted(bug)
+    right = {
+        "variants": {"ppo": small_learners.ppo, "dqn": small_learners.dqn}
+        | small_learners.VARIANTS,
+        "weak": small_learners.WEAK,
+        "built-in": {name: name for name in BUILT_IN} | examples("ppo"),
+        "libraries": examples("tianshou_dqn", "skrl_ppo"),
         "sb3-defaults": {name: partial(sb3_default, name) for name in ("PPO", "DQN")},
-        "weak": unseen_learners.WEAK,
-    }.get(group, {}) | {name: f"{ROOT / name}:learn" for name in examples.get(group, ())}
-    for name, learner in named.items():
-        yield name, None, None, load_learner(learner)
+    }
+    for name, learner in right.get(group, {}).items():
+        yield name, None, None, learner
 
 
-def main(groups: list[str]) -> None:
-    stored = json.loads(RESULTS.read_text()) if RESULTS.exists() else {"versions": {}, "runs": []}
+def examples(*names):
+    return {f"examples/{name}.py": f"{ROOT}/examples/{name}.py:learn" for name in names}
+
+
+def measure(run, learner):
+    learner, started = load_learner(learner), time.process_time()
+    report = probe(learner, seeds=run["seed"])
+    run |= {"cpu_seconds": round(time.process_time() - started, 1), "suspects": report.suspects}
+    for verdict in ("fault", "inconclusive", "skipped"):
+        run[verdict] = [one.name for one in report.probes if one.verdict == verdict]
+    run["stated"] = [one.reason for one in report.probes if one.verdict == "fault"]
+    return run | {"error": report.error}
+
+
+def kept(record):
+    """What is stored, unless other sources made it."""
+    stored = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+    return stored if stored.get("made_by") == record else {"versions": {}, "runs": []}
+
+
+def main(groups):
+    record = made_by("python -m scripts.probe_benchmark", *SOURCES)
+    stored, jobs = kept(record), []
     runs, versions = stored["runs"], stored["versions"]
     done = {(run["group"], run["learner"], run["bug"], run["seed"]) for run in runs}
     for group in groups:
         versions |= {name: version(name) for name in PACKAGES.get(group, ())}
-    for index in range(max(SEEDS.values())):
-        seed = FIRST_SEED + index
-        for group in (group for group in groups if index < SEEDS[group]):
+        for seed in range(FIRST_SEED, FIRST_SEED + SEEDS[group]):
             for name, bug, expected, learner in learners(group):
-                if (group, name, bug, seed) in done:
-                    continue
-                started = time.process_time()
-                report = probe(learner, seeds=seed)
-                run = {"group": group, "learner": name, "bug": bug, "expected": expected}
-                run |= {"seed": seed, "cpu_seconds": round(time.process_time() - started, 1)}
-                run |= {"suspects": report.suspects}
-                for verdict in ("fault", "inconclusive"):
-                    run[verdict] = [one.name for one in report.probes if one.verdict == verdict]
-                run["errors"] = [one.error for one in report.probes if one.error]
-                runs.append(run)
-                print(json.dumps(run), flush=True)
-                # A line for each run keeps the file readable, and its diffs small.
-                lines = ",\n".join(map(json.dumps, runs))
-                head = f'"format": 1, "versions": {json.dumps(versions)}'
-                RESULTS.write_text(f'{{{head}, "runs": [\n{lines}\n]}}\n')
+                if (group, name, bug, seed) not in done:
+                    run = {"group": group, "learner": name, "bug": bug, "expected": expected}
+                    jobs.append(delayed(measure)(run | {"seed": seed}, learner))
+    for run in Parallel(n_jobs=-1, batch_size=1, return_as="generator")(jobs):
+        runs.append(run)
+        print(json.dumps(run), flush=True)
+        # A line for each run keeps the file readable, and its diffs small.
+        head = json.dumps({"format": 1, "made_by": record, "versions": versions})[:-1]
+        lines = ",\n".join(map(json.dumps, runs))
+        RESULTS.write_text(f'{head}, "runs": [\n{lines}\n]}}\n')
 
 
 if __name__ == "__main__":

@@ -63,7 +63,10 @@ class PPO(Small):
 
     def train(self, envs, steps, gamma, seed):
         rng, bug = np.random.default_rng(seed), self.bug
-        inputs, rollouts = envs.single_observation_space.shape[0], steps // self.count // self.length
+        inputs, rollouts = (
+            envs.single_observation_space.shape[0],
+            steps // self.count // self.length,
+        )
         actor, critic = Network(inputs, 4, rng, bug), Network(inputs, 1, rng, bug)
 
         def logits(observations):
@@ -207,10 +210,9 @@ BUGS = {
 """For each learner, its bugs and the probe that should be named for each."""
 
 
-
 VALUE_BUGS = {
     "ppo": {
-        "reward-one-step-late": "observations",
+        "reward-one-step-late": "values",
         "critic-not-in-optimiser": "values",
         "value-loss-broadcast": "values",
         "last-value-zero": "values",
@@ -219,7 +221,7 @@ VALUE_BUGS = {
     },
     "dqn": {
         "observation-never-advanced": "values",
-        "discount-added": "values",
+        "discount-added": "discount",
         "three-steps-discounted-once": "values",
         "gradients-never-cleared": "values",
         "priorities-without-weights": "values",

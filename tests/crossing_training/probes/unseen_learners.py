@@ -1,13 +1,13 @@
 """Learners and bugs that were first run after the probes were fixed, for the benchmark."""
 
 from collections import defaultdict, deque
-from functools import partial
 
 import gymnasium
 import numpy as np
 from crossing_training import make_vec_env
 
 from tests.crossing_training.probes import small_learners
+from tests.crossing_training.probes.small_parts import Greedy, softmax
 
 
 def sarsa(env_id, steps, gamma, seed, bug=None):
@@ -68,14 +68,75 @@ def a2c(env_id, steps, gamma, seed, bug=None):
     return A2C("MlpPolicy", venv, seed=seed, **discounts, **settings).learn(steps)
 
 
-def _shortened(env_id, steps, gamma, seed):
-    return small_learners.ppo(env_id, steps // 20, gamma, seed)
+class _PPO(small_learners.PPO):
+    def targets(self, step, critic, gamma):
+        if self.bug == "rewards-reversed-in-time":
+            step = step._replace(rewards=step.rewards[::-1])
+        elif self.bug == "next-value-is-own":
+            step = step._replace(following=step.observations)
+        gamma *= 0.8 if self.bug == "lambda-in-td-error" else 1
+        advantages, returns = super().targets(step, critic, gamma)
+        values = critic(step.observations).reshape(-1, 1)
+        if self.bug == "advantages-as-returns":
+            returns = returns - values
+        elif self.bug == "returns-from-normalised-advantages":
+            returns = values + advantages[:, None] / (advantages.std() + 1e-8)
+        elif self.bug == "returns-flattened-the-other-way":
+            returns = returns.reshape(self.length, -1).T.reshape(-1, 1)
+        return advantages, returns
 
+
+class _DQN(small_learners.DQN):
+    def train(self, *arguments):
+        policy = super().train(*arguments)
+        if self.bug == "softmax-over-batch":
+            return Greedy(lambda seen: softmax(policy.scores(seen).T).T, policy.values)
+        return policy
+
+    def targets(self, memory, times, columns, target, gamma):
+        rewards, going = memory.rewards[times, columns], ~memory.terminal[times, columns]
+        scores = target(memory.following[times, columns])
+        if self.bug == "mean-for-max":
+            return rewards + gamma * going * scores.mean(1)
+        if self.bug == "max-over-batch":
+            return rewards + gamma * going * scores.max()
+        if self.bug == "reward-discounted-too":
+            return gamma * (rewards + going * scores.max(1))
+        if self.bug == "reward-masked-too":
+            return going * (rewards + gamma * scores.max(1))
+        return rewards + gamma * going * scores.max(1)
+
+
+def ppo(env_id, steps, gamma, seed, bug=None):
+    return _PPO(bug)(env_id, steps, gamma, seed)
+
+
+def dqn(env_id, steps, gamma, seed, bug=None):
+    return _DQN(bug)(env_id, steps, gamma, seed)
+
+
+VALUE_BUGS = {
+    "ppo": {
+        "rewards-reversed-in-time": "observations",
+        "next-value-is-own": "credit",
+        "lambda-in-td-error": "values",
+        "advantages-as-returns": "values",
+        "returns-from-normalised-advantages": "values",
+        "returns-flattened-the-other-way": "values",
+    },
+    "dqn": {
+        "mean-for-max": "values",
+        "max-over-batch": "values",
+        "reward-discounted-too": "values",
+        "reward-masked-too": "values",
+        "softmax-over-batch": "consistency",
+    },
+}
 
 BUGS = {
     "sarsa": {
         "reward-one-step-late": "observations",
-        "stale-after-reset": "observations",
+        "stale-after-reset": "autoreset",
         "mask-inverted": "credit",
         "gamma-not-raised": "discount",
         "done-is-either": "timeouts",
@@ -90,13 +151,3 @@ BUGS = {
     },
 }
 """For each learner, its bugs and the probe that should be named. None if no probe is for it."""
-
-WEAK = {
-    "ppo, a twentieth of the steps": _shortened,
-    "ppo, learning rate / 50": partial(small_learners.ppo, rate=0.0004),
-    "ppo, learning rate x 10, no entropy": partial(small_learners.ppo, rate=0.2, entropy=0),
-    "dqn, learning rate / 50": partial(small_learners.dqn, rate=0.0004),
-    "dqn, epsilon 0.01": partial(small_learners.dqn, epsilon=0.01),
-    "dqn, target updated every 10,000 steps": partial(small_learners.dqn, sync=312),
-}
-"""Right learners with poor settings."""

@@ -37,8 +37,8 @@ class Case:
 
 
 def _case(name: str, fields: dict[str, Any]) -> Case:
-    lists = {key: tuple(value) for key, value in fields.items() if isinstance(value, list)}
-    return Case(name, **(fields | lists))
+    fields |= {key: tuple(value) for key, value in fields.items() if isinstance(value, list)}
+    return Case(name, **fields)
 
 
 _DATA, _WORDS = (

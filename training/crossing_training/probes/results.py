@@ -11,7 +11,7 @@ from crossing_training.probes.explanations import describe_run, evidence
 from crossing_training.probes.trials import Trial
 
 NOT_RUN = "It was not run to its end."
-_CAVEAT = """A pass does not show that it learns a real task: a wrong clip, for one, passes. Run next:
+_CAVEAT = """A pass does not show that it learns a real task: even a wrong clip passes. Run next:
   crossing suite {} --task basic --seeds 0-2"""
 
 

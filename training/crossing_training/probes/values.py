@@ -37,7 +37,7 @@ def learned(trial: Trial) -> Floats:
     if not rows[0].size:  # It rested on memory in this run, which is nothing against it.
         return exact(trial.case)
     if trial.case != CHAIN:
-        return np.median(np.concatenate(rows), keepdims=True)
+        return np.array([np.median(np.concatenate(rows))])
     if not _is_optimal(trial):  # Only the start is sure to be on its route.
         return np.array([rows[0][0], np.nan, np.nan, np.nan])
     return np.asarray(np.mean(rows, axis=0))
@@ -126,8 +126,8 @@ def _judge_errors(trials: list[Trial]) -> tuple[str, str]:
 
 def _errors(trials: Sequence[Trial]) -> Floats:
     """How far each run's values lie outside the band that suits their mean best."""
-    values = np.array([learned(trial) for trial in trials])
-    outside = [values - values.clip(low, high) for low, high in _bands(trials[0].case)]
+    values, bands = np.array([learned(trial) for trial in trials]), _bands(trials[0].case)
+    outside: list[Floats] = [values - values.clip(low, high) for low, high in bands]
     return min(outside, key=lambda errors: np.abs(np.nan_to_num(errors.mean(axis=0))).max())
 
 
