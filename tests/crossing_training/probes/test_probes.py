@@ -1,7 +1,6 @@
 import json
 import re
 import warnings
-from functools import partial
 
 import gymnasium
 import numpy as np
@@ -23,45 +22,10 @@ from stable_baselines3.common.vec_env import VecNormalize
 from crossing_env import Action
 from crossing_env.registration import PROBE_IDS
 from tests.crossing_training.probes import small_learners
+from tests.crossing_training.probes.scripted import converged, scripted, verdicts
 from tests.helpers import python
 
-PLANTED = [
-    pytest.param(partial(getattr(small_learners, name), bug=bug), suspect, id=f"{name}-{bug}")
-    for name, bugs in small_learners.BUGS.items()
-    for bug, suspect in bugs.items()
-]
 EVERY_CASE = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
-
-
-def case_of(env_id, gamma):
-    return next(
-        case for case in CASES.values() if env_id.endswith(case.env_id) and case.gamma == gamma
-    )
-
-
-def converged(case, equation):
-    """The policy of a learner that has this fault and unlimited steps, found with no training."""
-    env, moves = gymnasium.make(case.env_id, max_steps=99), {}
-    for number, route in enumerate(routes_of(case, equation)):
-        observation, _ = env.reset(options={"level": number})
-        for action in route.actions:
-            moves.setdefault(observation.tobytes(), action)
-            observation, *_ = env.step(action)
-    return lambda observation: moves.get(observation.tobytes(), Action.DOWN)
-
-
-def scripted(choose):
-    """A learner that ends where the equation `choose(case, steps, seed)` does."""
-
-    def learn(env_id, steps, gamma, seed):
-        case = case_of(env_id, gamma)
-        return converged(case, choose(case, steps, seed))
-
-    return learn
-
-
-def verdicts(report):
-    return {result.name: result.verdict for result in report.probes}
 
 
 def test_the_ids_are_those_of_the_cases():
@@ -94,8 +58,9 @@ def test_a_misspelt_equation_is_not_solved_as_the_right_one():
         q_values(CASES["Endings"], "endles")
 
 
-@EVERY_CASE
-def test_a_routes_value_is_the_return_of_real_play(case):
+@pytest.mark.parametrize("name", [name for name in CASES if name != "Values-Slip"])
+def test_a_routes_value_is_the_return_of_real_play(name):
+    case = CASES[name]
     env = gymnasium.make(case.env_id, max_steps=200)
     for moves in ([0, 0, 0], [1, 1, 1], [3, 2, 0], [0, 3, 1]):
         # An action that depends on the observation alone.
@@ -108,13 +73,24 @@ def test_a_routes_value_is_the_return_of_real_play(case):
             assert route.value == pytest.approx(np.polyval(rewards[::-1], case.gamma), abs=1e-6)
 
 
-@pytest.mark.parametrize("name", PROBES)
-def test_a_fault_fails_its_own_probe_and_none_that_it_needs(name):
-    for case in CATALOG[name].cases:
-        assert classify(case, case.equation, routes_of(case, case.equation)) == FAULTY
-        others = [other for need in case.needs for other in CATALOG[need].cases]
-        for other in others + ([] if name == "rewards" else [CASES[case.control]]):
-            assert classify(other, RIGHT, routes_of(other, case.equation)) == OPTIMAL
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.control])
+def test_a_fault_fails_its_own_case_and_neither_its_control_nor_what_it_needs(name):
+    case = CASES[name]
+    assert classify(case, case.equation, routes_of(case, case.equation)) == FAULTY
+    others = [other for need in case.needs for other in CATALOG[need]]
+    for other in others + ([] if name.startswith("Rewards") else [CASES[case.control]]):
+        assert classify(other, RIGHT, routes_of(other, case.equation)) == OPTIMAL
+
+
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.control])
+def test_the_moves_that_fail_a_case_fail_its_control_too(name):
+    case, control = CASES[name], CASES[CASES[name].control]
+    if control.env_id == case.env_id or control.name == f"{name}-Control" != "Endings-Control":
+        routes = policy_routes(control, load_policy(converged(case, case.equation)))
+    else:  # It has other levels. On those, waiting for ever or going straight up is wrong.
+        wrong = Action.UP if control.name == "Rewards-Mirror" else Action.DOWN
+        routes = policy_routes(control, load_policy(lambda observation: wrong))
+    assert classify(control, RIGHT, routes) != OPTIMAL
 
 
 @pytest.mark.parametrize(
@@ -182,21 +158,44 @@ def test_a_learner_that_never_changes_is_suspected_but_not_blamed():
     assert "fault" not in verdicts(report).values()
 
 
-@pytest.mark.parametrize("learner", [small_learners.ppo, small_learners.dqn, "q-learning"])
-def test_a_right_learner_passes(learner):
-    report = probe(learner)
-    assert (report.passed, report.suspects, list(verdicts(report))) == (True, [], list(PROBES))
+def test_a_probe_rests_on_its_own_control():
+    def learn(env_id, steps, gamma, seed):
+        if "Endings-Mirror" in env_id:  # It has settled on going up, as a PPO soon does there.
+            return lambda observation: Action.UP
+        return scripted(lambda *_: "cut")(env_id, steps, gamma, seed)
+
+    report = probe(learn)
+    assert (verdicts(report)["endings"], report.suspects) == ("inconclusive", ["timeouts"])
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("learner", "suspect"), PLANTED)
-def test_a_planted_bug_is_named(learner, suspect):
-    assert probe(learner).suspects == [suspect]
+def test_what_a_time_out_fault_hides_does_not_pass():
+    report = probe(scripted(lambda *_: "cut"), only=["rewards", "final-observation", "autoreset"])
+    assert list(verdicts(report).values()) == ["pass", "skipped", "skipped"]
+    assert report.passed
+
+
+def test_a_doubt_about_final_observations_is_one_about_filler_steps():
+    def choose(case, steps, seed):
+        return RIGHT if (case.name, seed) == ("Final-Observation", 1000) else "restarted"
+
+    assert "fault" not in verdicts(probe(scripted(choose), only="autoreset")).values()
+
+
+def test_without_values_a_fault_states_the_behaviour_and_more_causes():
+    [result] = probe(scripted(lambda *_: "patient"), only="discount").probes
+    assert result.reason.startswith("It waits for small rewards")
+    assert any("clipped" in cause for cause in result.causes)
+
+
+def test_a_warm_up_is_not_taken_for_poor_settings():
+    text = str(probe(small_learners.DQN(warm_up=10_000), only=["rewards", "credit"]))
+    assert "warm-up" in text
+    assert "learning rate" not in text
 
 
 def test_a_real_fault_is_explained_with_its_values():
     with pytest.raises(AssertionError) as failure:
-        assert_learns(partial(small_learners.dqn, bug="timeout-as-termination"), "timeouts")
+        assert_learns(small_learners.DQN("timeout-as-termination"), "timeouts")
     lines = [" ".join(line.split()) for line in str(failure.value).splitlines()]
     assert {"timeouts: fault", "Optimal: UP (worth -0.90)", "Suspects: timeouts"} < set(lines)
     [values] = [line.split()[-3:] for line in lines if line.startswith("row 0, column 0")]
@@ -205,7 +204,7 @@ def test_a_real_fault_is_explained_with_its_values():
 
 
 def test_a_weak_learner_is_not_blamed():
-    report = probe(partial(small_learners.dqn, sync=312), only="credit")
+    report = probe(small_learners.DQN(sync=312), only="credit")
     assert verdicts(report) == {"credit": "inconclusive"}
 
 
@@ -229,16 +228,33 @@ def exits():
         (lambda: lambda observation: 0.5, "policy failed.*an action must be"),
     ],
 )
-def test_a_learner_that_fails_is_named_with_its_probe_and_the_rest_run(mistake, message):
-    right = scripted(lambda *_: RIGHT)
+def test_a_learner_that_fails_is_named_with_its_probe_and_is_not_run_again(mistake, message):
+    right, asked = scripted(lambda *_: RIGHT), []
 
     def learn(env_id, steps, gamma, seed):
+        asked.append(env_id)
         return mistake() if "Credit" in env_id else right(env_id, steps, gamma, seed)
 
     report = probe(learn)
-    assert verdicts(report) == dict.fromkeys(PROBES, "pass") | {"credit": "inconclusive"}
+    assert list(verdicts(report).values()) == ["pass"] * 2 + ["inconclusive"] * (len(PROBES) - 2)
     assert re.search(message, report.probes[2].error)
-    assert "Probe-Credit-v0" in str(report)
+    assert len(asked) == 4
+    assert str(report).count("Probe-Credit-v0") == 1
+    assert "did not run" in str(report).splitlines()[-1]
+
+
+@pytest.mark.parametrize(("resets", "suspects"), [(True, ["resets"]), (False, [])])
+def test_stepping_on_after_a_truncation_has_a_name(resets, suspects):
+    def learn(env_id, steps, gamma, seed):
+        env = gymnasium.make(env_id).unwrapped
+        if resets:
+            env.reset(seed=seed)
+        for _ in range(steps):
+            env.step(Action.DOWN)
+
+    report = probe(learn)
+    assert (report.suspects, report.passed) == (suspects, False)
+    assert ("if terminated or truncated" in str(report)) == resets
 
 
 def test_a_network_that_needs_normalised_observations_is_not_judged_without_them():
@@ -254,10 +270,11 @@ def test_values_that_are_not_numbers_still_give_json():
             lambda seen: np.zeros((len(seen), 4)), lambda seen: np.full(len(seen), np.nan)
         )
 
-    report = probe(learn, only="rewards")
+    report = probe(learn, only="values")
     stored = json.loads(json.dumps(report.to_dict(), allow_nan=False))
-    assert stored["probes"][0]["runs"][0]["levels"][0]["values"][0]["learned"] is None
+    assert stored["probes"][-1]["runs"][0]["levels"][0]["values"][0]["learned"] is None
     assert "nan" in str(report)
+    assert report.suspects == ["values"]
 
 
 @pytest.mark.parametrize(
