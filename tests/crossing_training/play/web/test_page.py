@@ -66,7 +66,7 @@ def test_a_scripted_round_equals_the_rule_model_move_for_move(open_game):
             counts = [int(re.match(r"\d*", words)[0] or -1) for words, _ in seen["answers"]]
             assert counts == steps.tolist()
             assert [float(value) for _, value in seen["answers"]] == pytest.approx(values, abs=5e-4)
-        if key == "h" and "Hint" in seen["message"] and not game.box.ending:
+        if key == "h" and not game.box.ending:
             assert seen["message"] == game.message + "."
     assert f"The round is over: {game.totals[-1]} of 100" in seen["message"]
     page.click("#again")
