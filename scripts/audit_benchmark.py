@@ -14,16 +14,16 @@ from scripts.provenance import ROOT, made_by
 
 RESULTS = ROOT / "results" / "audit.json"
 LEARNER = ROOT / "scripts" / "audit_learner.py"
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 """The audit was designed on seeds below this."""
 
 PPO, A2C, DQN = (f"algorithm={name}" for name in ("ppo", "a2c", "dqn"))
 SOFT, TABLE = "algorithm=soft-q", "algorithm=q-table"
 LOOPS = ("loop=single", "loop=same-step", "loop=next-step")
+SLOW_CRITIC = "a fiftieth of the rate, for the critic only"
 RIGHT = {
     "usual settings": [f"{one} {loop}" for one in (PPO, A2C, DQN, TABLE) for loop in LOOPS],
     "a fiftieth of the learning rate": [f"{one} rate=0.02" for one in (PPO, A2C, DQN, TABLE)],
-    "a fiftieth, for the critic only": [f"{PPO} critic_rate=0.02"],
     "eight times the learning rate": [f"{one} rate=8" for one in (PPO, A2C, DQN, TABLE)],
     "a target period of 10,000": [f"{DQN} target_period=10000 scale={scale}" for scale in (1, 3)],
     "a warm-up of 50,000 steps": [f"{DQN} warm_up=50000"],
@@ -32,11 +32,13 @@ RIGHT = {
         *(f"{one} entropy=0.2" for one in (PPO, A2C)),
         *(f"{SOFT} entropy={weight}" for weight in (0.05, 0.5)),
     ],
-    "a gamma of 0.75": [f"{one} gamma=0.75" for one in (PPO, DQN, TABLE)],
+    "a gamma of 0.75": [f"{one} gamma=0.75" for one in (PPO, A2C, DQN, TABLE)],
     "three actions": [f"{one} actions=3" for one in (PPO, DQN)],
     "more evaluation than training": [f"{one} evaluation=400" for one in (PPO, DQN)],
     "600 episodes only": [f"{DQN} loop=single episodes=600 exploration=2000"],
     "--keep-shape": [DQN],
+    # Until its critic has learned, it acts as one with the time-out bug does.
+    SLOW_CRITIC: [f"{PPO} critic_rate=0.02"],
 }
 # The check that should name each bug.
 PLANTED = {

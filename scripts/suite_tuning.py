@@ -22,7 +22,7 @@ from scripts.suite_runs import (
 )
 
 FIRST_GUESSES = {
-    "pqn": 0.002,
+    "pqn": 0.004,
     EXAMPLE: 0.003,
     "ppo": 0.004,
     "a2c": 0.002,

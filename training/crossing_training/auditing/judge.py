@@ -19,6 +19,7 @@ _FIRM = 0.65  # The share of wrong choices that a fault needs.
 _FORMED, _FORMED_FOR_A_FAULT = 5, 7
 _RIPE = 1.5  # Values must have been in use for this multiple of the steps, for a fault to show.
 _CREDIT_PATIENCE = 100_000  # A target network may be copied only once in 40,000 steps.
+_TIMEOUTS_PATIENCE = 20_000  # Sums of rewards answer the controls long before a slow critic learns.
 
 
 class Rule(NamedTuple):
@@ -72,6 +73,7 @@ class Judge:
         self.evidence = evidence
         self.findings: dict[str, Finding] = {}
         self.wrong_since: dict[str, int] = {}
+        self.script_ended = False
         self._bootstraps_since = 0
         self.steps, self.choices = evidence.recent_choices()
 
@@ -88,7 +90,11 @@ class Judge:
     def due(self, name: str) -> int:
         """The step up to which the present wrong preference must last, to be a fault."""
         since = self.wrong_since[name]
-        return max(4 * since, since + _CREDIT_PATIENCE) if name == "credit" else 2 * since
+        if name == "credit":
+            return max(4 * since, since + _CREDIT_PATIENCE)
+        if name == "timeouts" and not self.script_ended:
+            return max(2 * since, since + _TIMEOUTS_PATIENCE)
+        return 2 * since
 
     @property
     def done(self) -> bool:

@@ -101,6 +101,7 @@ class _Watch:
             settle = self._follow(script)
         except KeyboardInterrupt:
             settle, interrupted = "It was interrupted. Let it run for longer.", True
+        self._judge.script_ended = script.status is not None
         self._look(last=True)
         error = None if self._judge.done or interrupted else self._error(script)
         remarks = [] if self._judge.done or error else [settle]

@@ -32,7 +32,7 @@ class Settings:
     minibatches: int = 3
     hidden_layers: int = 2
     hidden_size: int = 128
-    learning_rate: float = 2e-3  # It falls to 0 over the budget.
+    learning_rate: float = 4e-3  # It falls to 0 over the budget.
     adam_beta1: float = 0.8  # Adam's memory is kept short, since the targets keep moving.
     adam_beta2: float = 0.98
     weight_decay: float = 0.3
