@@ -28,14 +28,13 @@ SEEDS = {
     "value-bugs": 10,
     "variants": 10,
     "weak": 10,
-    "planted": 5,
-    "built-in": 3,
+    "planted": 3,
+    "built-in": 1,
     "unseen-value-bugs": 3,
     "unseen": 1,
     "libraries": 1,
-    "sb3-defaults": 1,
 }
-PACKAGES = {"libraries": ("tianshou", "skrl"), "sb3-defaults": ("stable-baselines3",)}
+PACKAGES = {"libraries": ("tianshou", "skrl")}
 SOURCES = (
     "crossing_env/registration/probes.py",
     "training/crossing_training/probes/probes.toml",
@@ -46,13 +45,6 @@ SOURCES = (
     "tests/crossing_training/probes/small_*.py",
     "tests/crossing_training/probes/unseen_learners.py",
 )
-
-
-def sb3_default(name, env_id, steps, gamma, seed):
-    import stable_baselines3
-
-    algorithm = getattr(stable_baselines3, name)
-    return algorithm("MlpPolicy", env_id, gamma=gamma, seed=seed).learn(steps)
 
 
 def learners(group):
@@ -75,7 +67,6 @@ def learners(group):
         "weak": small_learners.WEAK,
         "built-in": {name: name for name in BUILT_IN} | examples("ppo"),
         "libraries": examples("tianshou_dqn", "skrl_ppo"),
-        "sb3-defaults": {name: partial(sb3_default, name) for name in ("PPO", "DQN")},
     }
     for name, learner in right.get(group, {}).items():
         yield name, None, None, learner

@@ -42,7 +42,8 @@ class Private:
         self.clears, self.total = clears, 0
 
     def predict(self, observation, state=None, episode_start=None, deterministic=False):
-        self.total = scores(observation) + self.total * ~(self.clears & episode_start[:, None]) * 2
+        kept = 0.9 * self.total * ~(self.clears & episode_start[:, None])
+        self.total = observation[:, -4:] + kept  # These cells differ from level to level.
         return self.total.argmax(1), None
 
 

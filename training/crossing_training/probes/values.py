@@ -54,6 +54,11 @@ def fits(trial: Trial) -> bool:
     return bool(np.abs(_errors([trial])).max() <= trial.case.tolerance)
 
 
+def overflows(trial: Trial) -> bool:
+    """Whether a value is huge or is no number, which no other fault makes right."""
+    return bool((np.abs(learned(trial)) > _HUGE / 2).any())
+
+
 def judge_values(train: Train, cases: Sequence[Case], seed: int) -> tuple[str, str]:
     """A verdict and the name of its reason, given the cases whose first runs failed."""
     if not _has_unit(train, seed):
@@ -88,14 +93,15 @@ def _has_unit(train: Train, seed: int) -> bool:
 
 def _judge_shape(train: Train, seed: int) -> tuple[str, str]:
     """For a critic whose scale is unknown, only what holds on every scale."""
-    if is_rescaled(train, seed):
+    # No policy makes the start worth more than 0. An optimistic critic comes down as it trains.
+    short = train(CHAIN, seed + SEED_STRIDE, RETRY_SCALE)
+    if learned(short)[0] < _FAR and is_rescaled(train, seed):
         return PASS, "rescaled"
-    short, long = (train(CHAIN, seed + SEED_STRIDE, one) for one in (RETRY_SCALE, LONGEST_SCALE))
-    if _rises(long):
+    long = train(CHAIN, seed + SEED_STRIDE, LONGEST_SCALE)
+    if _rises(long) and learned(long)[0] < max(_FAR, 2 * learned(short)[0]):
         return PASS, "shape-later"
     if _is_optimal(short) and np.array_equal(learned(short), learned(long)):
         return FAULT, "frozen"
-    # No policy makes the start worth more than 0. An optimistic critic comes down as it trains.
     if learned(long)[0] >= max(_FAR, learned(short)[0]):
         return FAULT, "diverging"
     return INCONCLUSIVE, "shapeless"
@@ -104,7 +110,7 @@ def _judge_shape(train: Train, seed: int) -> tuple[str, str]:
 def _judge_errors(trials: list[Trial]) -> tuple[str, str]:
     case, judged = trials[0].case, list(filter(_is_optimal, trials))
     *shorter, longest = (np.nanmax(np.abs(_errors([trial]))) for trial in trials)
-    if longest > _HUGE / 2 or (case != SLIP and longest > 1.5 * max(np.median(shorter), _FAR)):
+    if overflows(trials[-1]) or (case != SLIP and longest > 1.5 * max(np.median(shorter), _FAR)):
         return FAULT, "diverging"
     if len(judged) < 4 or not _is_optimal(trials[-1]):
         return INCONCLUSIVE, "no-crossing"

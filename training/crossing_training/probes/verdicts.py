@@ -17,7 +17,15 @@ from crossing_training.probes.trials import (
     Trial,
     run_case,
 )
-from crossing_training.probes.values import CHAIN, exact, fits, is_rescaled, judge_values, learned
+from crossing_training.probes.values import (
+    CHAIN,
+    exact,
+    fits,
+    is_rescaled,
+    judge_values,
+    learned,
+    overflows,
+)
 
 Finding = tuple[str, str]
 """A verdict, and the name of its reason in probes.toml."""
@@ -100,6 +108,8 @@ class Examiner:
         off = [one for one in cases if not any(fits(train(one, seed, 1)) for seed in self._seeds)]
         if not off:
             return PASS, "near"
+        if all(overflows(train(chain, self._seeds[0] + more, 1)) for more in (0, SEED_STRIDE)):
+            return FAULT, "diverging"
         if self._cause(chain):
             return INCONCLUSIVE, "symptom"
         return judge_values(train, off, self._seeds[0])
