@@ -55,20 +55,21 @@ docs: .venv/.all
 
 api: docs
 
-# These take hours. The probes' benchmark runs only what results/probes.json lacks.
+# These take hours. The benchmarks of the probes and the audit run only what their files lack.
 experiments: .venv/.train .venv-jax/.all
+	$(INSTALL) skrl tianshou
 	$(BIN)/python -m scripts.experiments
 	.venv-jax/bin/python -m scripts.rejax_experiment
 	$(BIN)/python -m scripts.suite_tuning
 	$(BIN)/python -m scripts.suite_experiments
 	$(BIN)/python -m scripts.level_replay_study
-	$(BIN)/python -m scripts.probe_benchmark planted built-in sb3-defaults unseen weak
+	$(BIN)/python -m scripts.probe_benchmark
 	$(BIN)/python -m scripts.audit_benchmark
 
 speed: .venv/.train .venv-jax/.all
 	$(INSTALL) minatar minigrid pgx
-	$(BIN)/crossing speed --seconds 3 --json results/speed.json --overwrite
-	.venv-jax/bin/crossing speed --only jax --seconds 3 --json results/speed-jax.json --overwrite
+	$(BIN)/python -m scripts.speed_results
+	.venv-jax/bin/python -m scripts.speed_results jax
 
 pages: .venv/.train
 	$(BIN)/python -m scripts.pages

@@ -1,16 +1,11 @@
 """The tables of docs/audit-evidence.md, from results/audit.json and results/audit_public.json."""
 
-import json
 from collections import defaultdict
-from pathlib import Path
 
 from crossing_training.reporting.tables import markdown_table
 
-RESULTS = Path(__file__).parent.parent / "results"
-
-
-def stored(name):
-    return json.loads((RESULTS / f"{name}.json").read_text(encoding="utf-8"))
+from scripts.probe_tables import count, named
+from scripts.provenance import stored
 
 
 def outcome(script):
@@ -19,10 +14,11 @@ def outcome(script):
     undecided = [name for name in verdicts if verdicts[name] == "inconclusive"]
     if script["crashed"]:
         return "crashed"
-    if not faults and not undecided:
-        return "pass"
-    named = ", ".join(undecided) if len(undecided) < 2 else len(undecided)
-    return "; ".join([*faults, f"undecided: {named}"] if undecided else faults)
+    if faults:
+        return ", ".join(faults)
+    if undecided:
+        return f"undecided: {', '.join(undecided) if len(undecided) < 3 else len(undecided)}"
+    return "pass"
 
 
 def public_table():
@@ -32,11 +28,31 @@ def public_table():
             script["commit"],
             ", ".join(script["bugs"]) or "none",
             outcome(script),
-            "{script:.0f} + {audit:.1f}".format(**script["cpu_seconds"]).replace(" ", ""),
+            "{script:.0f}+{audit:.1f}".format(**script["cpu_seconds"]),
         ]
         for name, script in stored("audit_public")["scripts"].items()
     ]
     return markdown_table(["script", "commit", "true bugs", "verdicts", "CPU seconds"], rows)
+
+
+def right_table(groups):
+    rows = [
+        [group, count(runs, lambda run: run["passed"]), named(runs, "suspects") or "none"]
+        for group, runs in groups.items()
+    ]
+    return markdown_table(["learner", "passes all", "false faults"], rows)
+
+
+def planted_table(bugs):
+    rows = [
+        [
+            bug,
+            runs[0]["expected"],
+            count(runs, lambda run: run["suspects"][:1] == [run["expected"]]),
+        ]
+        for bug, runs in bugs.items()
+    ]
+    return markdown_table(["learner and bug", "its check", "named first"], rows)
 
 
 def tables():
@@ -44,11 +60,12 @@ def tables():
     right, planted = defaultdict(list), defaultdict(list)
     for run in stored("audit")["runs"]:
         if run["expected"]:
-            planted[run["expected"]].append(run)
+            settings = dict(word.split("=") for word in run["settings"].split())
+            planted["{algorithm}, {bug}".format(**settings)].append(run)
         else:
             right[run["group"]].append(run)
-    right_rows = [
-        [group, len(runs), sum(run["passed"] for run in runs), sum(bool(run["suspects"]) for run in runs)]
-        for group, runs in right.items()
-    ]
-    return {"public": public_table(), "right": right_rows}
+    return {
+        "public": public_table(),
+        "right": right_table(right),
+        "planted": planted_table(planted),
+    }

@@ -1,12 +1,10 @@
 """The table of docs/curricula.md, from the stored study."""
 
-import json
-
 import numpy as np
 from crossing_training.reporting.tables import markdown_table
 from scipy import stats
 
-from scripts.provenance import ROOT
+from scripts.provenance import stored
 
 HEADINGS = ("levels drawn by", "mean wins", "regret less uniform's", "spread", "correlation")
 
@@ -18,7 +16,7 @@ def estimate(values, form):
 
 def tables():
     """The text for each mark in docs/curricula.md."""
-    runs = json.loads((ROOT / "results" / "level_replay.json").read_bytes())["runs"]
+    runs = stored("level_replay")["runs"]
 
     def column(method, name):
         return np.array([run[name] for run in runs if run["method"] == method])

@@ -18,10 +18,10 @@ from crossing_training import probe
 from crossing_training.learners.protocol import BUILT_IN, load_learner
 from joblib import Parallel, delayed
 
-from scripts.probe_tables import RESULTS, ROOT
-from scripts.provenance import made_by
+from scripts.provenance import ROOT, made_by
 from tests.crossing_training.probes import small_learners, unseen_learners
 
+RESULTS = ROOT / "results" / "probes.json"
 FIRST_SEED = 300
 """The probes were designed on seeds below this."""
 SEEDS = {

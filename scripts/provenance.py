@@ -6,10 +6,16 @@ once any of those sources changes.
 
 import ast
 import hashlib
+import json
 import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+
+
+def stored(name):
+    """What results/NAME.json holds."""
+    return json.loads((ROOT / "results" / f"{name}.json").read_bytes())
 
 
 def made_by(command, *sources):

@@ -1,17 +1,12 @@
 """The tables of docs/results.md, from what scripts/experiments.py stored."""
 
-import json
 from statistics import median
 
 from crossing_agents.policy import marked
 from crossing_training.reporting.tables import markdown_table
 
 from crossing_env.generation.presets import FIXED_LISTS, PRESETS
-from scripts.provenance import ROOT
-
-
-def stored(name):
-    return json.loads((ROOT / "results" / f"{name}.json").read_text(encoding="utf-8"))
+from scripts.provenance import stored
 
 
 def trained_rows(preset):

@@ -1,12 +1,10 @@
 """The tables of docs/performance.md and the README's speed table, from the stored results."""
 
-import json
-
 from crossing_training.reporting.tables import markdown_table
 from crossing_training.speed.report import cells
 from crossing_training.speed.timing import Row
 
-from scripts.provenance import ROOT
+from scripts.provenance import stored
 
 SECTIONS = {
     "learning": ("learning",),
@@ -20,10 +18,6 @@ HEADLINE_ROWS = (
     ('One Medium environment, engine="compiled"', "CartPole"),
     ("Medium, fresh levels", "vector CartPole"),
 )
-
-
-def stored(name):
-    return json.loads((ROOT / "results" / f"{name}.json").read_bytes())
 
 
 def rows():

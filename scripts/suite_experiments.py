@@ -32,7 +32,7 @@ from scripts.suite_runs import (
 
 COMMAND = "python -m scripts.suite_experiments"
 LEARNERS = ("pqn", "dqn", "ppo", "a2c", EXAMPLE, "recurrent-ppo")
-SEEDS, FEWER_SEEDS, REMEDY_SEEDS = 10, 3, 5
+SEEDS, FEWER_SEEDS, REMEDY_SEEDS = 10, 3, 3
 
 
 def seeds_of(learner, task):

@@ -1,7 +1,5 @@
 """The tables and the figure of docs/suite.md, from the stored results."""
 
-import json
-from pathlib import Path
 from statistics import mean
 
 from crossing_training import SuiteReport
@@ -12,13 +10,10 @@ from crossing_training.suite.findings import findings
 from crossing_training.suite.tables import score_table
 from crossing_training.suite.tasks import TASKS, find_tasks
 
-ROOT = Path(__file__).parent.parent
+from scripts.provenance import ROOT, stored
+
 FIGURE = ROOT / "docs" / "images" / "suite.png"
 CORE_TASKS = [task.name for task in find_tasks("core")]
-
-
-def stored(name):
-    return json.loads((ROOT / "results" / f"suite_{name}.json").read_bytes())
 
 
 def scores(tasks):
@@ -53,7 +48,7 @@ def task_table():
         return shown(mean_over_seeds(scores, mixed=learned_nothing(scores) > 0))
 
     lines = ["| task | what it is | remedy | without | with |", "|---|---|---|--:|--:|"]
-    for row in stored("remedies")["remedies"]:
+    for row in stored("suite_remedies")["remedies"]:
         words = row["task"], TASKS[row["task"]].description, row["remedy"]
         lines.append(f"| {' | '.join([*words, cell(row['plain']), cell(row['remedied'])])} |")
     return "\n".join(lines)
@@ -61,7 +56,7 @@ def task_table():
 
 def tuning_table():
     tried = {}
-    for row in stored("tuning")["tried"]:
+    for row in stored("suite_tuning")["tried"]:
         score = mean(map(mean, row["scores"].values()))
         cell = f"{row['learning_rate']:g}: {score:.2f}"
         tried.setdefault(row["learner"], []).append(f"**{cell}**" if row["best"] else cell)

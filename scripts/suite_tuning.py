@@ -23,9 +23,9 @@ from scripts.suite_runs import (
 
 FIRST_GUESSES = {
     "pqn": 0.004,
-    EXAMPLE: 0.003,
-    "ppo": 0.004,
-    "a2c": 0.002,
+    EXAMPLE: 0.006,
+    "ppo": 0.008,
+    "a2c": 0.004,
     "dqn": 0.004,
     "recurrent-ppo": 0.008,
 }

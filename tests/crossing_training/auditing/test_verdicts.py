@@ -71,6 +71,11 @@ def test_a_limit_in_the_slow_phase_blames_nobody_and_says_what_would_settle_it()
     assert "Not passed. Undecided: credit" in text
 
 
+def test_a_slow_critic_gets_time_before_it_is_blamed_for_time_outs():
+    report = audit_learner("algorithm=ppo critic_rate=0.02 seed=1000", steps=20_000)
+    assert report.suspects == [], str(report)
+
+
 def test_a_script_that_counts_episodes_runs_again_with_longer_ones():
     report = audit_learner("algorithm=dqn loop=single episodes=600 exploration=2000")
     assert report.steps > 5000

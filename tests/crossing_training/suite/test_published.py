@@ -1,6 +1,5 @@
 """The shipped results belong to today's tasks and learners, and bear out what the docs claim."""
 
-import json
 from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import cache
@@ -15,16 +14,12 @@ from crossing_training.suite.results import published, task_settings
 from crossing_training.suite.tasks import TASKS, find_tasks
 
 from scripts import suite_runs
+from scripts.provenance import stored
 from scripts.references import reference_policy
 from scripts.suite_runs import EXAMPLE, candidate
 from scripts.suite_tuning import ladder
-from tests.helpers import ROOT
 
 CORE, ADVANCED = ([task.name for task in find_tasks(name)] for name in ("core", "advanced"))
-
-
-def stored(name):
-    return json.loads((ROOT / "results" / f"suite_{name}.json").read_bytes())
 
 
 @cache
@@ -95,7 +90,7 @@ def test_each_learner_has_the_rate_that_did_best_in_tuning():
     rates["pqn"] = Settings.learning_rate
     rates[EXAMPLE] = candidate(EXAMPLE).learn.func.__globals__["Settings"].learning_rate
     for name, rate in rates.items():
-        rows = [row for row in stored("tuning")["tried"] if row["learner"] == name]
+        rows = [row for row in stored("suite_tuning")["tried"] if row["learner"] == name]
         best = max(rows[1:-1], key=lambda row: mean(map(mean, row["scores"].values())))
         assert (best["learning_rate"], best["best"]) == (rate, True)
 
@@ -120,5 +115,5 @@ def test_pqn_is_strong_and_no_single_file_learner_collapses():
 @pytest.mark.parametrize("task", ADVANCED)
 def test_an_advanced_task_has_room_at_the_top_and_a_remedy(task):
     assert 0.15 <= max(mean_score(*key) for key in runs() if key[1] == task) <= 0.65
-    (row,) = (row for row in stored("remedies")["remedies"] if row["task"] == task)
+    (row,) = (row for row in stored("suite_remedies")["remedies"] if row["task"] == task)
     assert mean(row["remedied"]) - mean(row["plain"]) >= 0.15
