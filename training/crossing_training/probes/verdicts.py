@@ -28,7 +28,7 @@ from crossing_training.probes.values import (
 )
 
 Finding = tuple[str, str]
-"""A verdict, and the name of its reason in probes.toml."""
+"""A verdict, and the name of its reason in reasons.toml."""
 
 
 class Examiner:
