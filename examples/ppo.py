@@ -157,13 +157,14 @@ def learn(
     """The learner: it yields the steps so far and the agent, after each tenth of the budget."""
     chosen = Settings(steps, gamma, seed, **settings)
     envs = gymnasium.make_vec(env_id, chosen.num_envs)
-    agent, tenths = Agent(envs, seed), 1
+    agent, tenths, reported = Agent(envs, seed), 1, 0
     for done, _ in train(envs, agent, chosen):
         if tenths < 10 and done >= steps * tenths / 10:
-            tenths += 1
+            tenths, reported = tenths + 1, done
             yield done, agent
     envs.close()
-    yield done, agent
+    if done > reported:
+        yield done, agent
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from scripts.suite_runs import (
 )
 
 FIRST_GUESSES = {
-    "pqn": 0.004,
+    "pqn": 0.002,
     EXAMPLE: 0.006,
     "ppo": 0.008,
     "a2c": 0.004,

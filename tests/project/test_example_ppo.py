@@ -40,6 +40,11 @@ def test_it_runs_on_another_environment_within_its_budget(example):
     assert 2800 < steps[-1] <= 3000
 
 
+def test_a_budget_of_few_rollouts_gives_no_checkpoint_twice(example):
+    steps = [done for done, _ in example["learn"]("CartPole-v1", 300, 0.99, 0)]
+    assert steps == sorted(set(steps))
+
+
 @pytest.mark.slow
 def test_it_passes_every_probe():
     report = probe(f"{FILE}:learn")

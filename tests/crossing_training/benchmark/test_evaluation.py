@@ -291,7 +291,8 @@ def test_seeds_are_grouped_and_scored_from_random_to_optimal():
     assert methods["best"]["interquartile_mean"] == {"value": 1, "interval": None}
     assert methods["chance"]["interquartile_mean"]["value"] == 0
     search = methods["search"]["interquartile_mean"]
-    assert 0.7 < search["interval"][0] < search["value"] < search["interval"][1] < 1
+    assert search["interval"] is None  # Three seeds are too few for one.
+    assert 0.7 < search["range"][0] < search["value"] < search["range"][1] < 1
     assert (methods["search"]["provisional"], methods["search"]["seeds"]) == (True, 3)
     assert benchmark.across_seeds["probability_of_improvement"][0]["value"] == 1
     assert not evaluate({"ten": ["random"] * 10}, "easy", episodes=5).results[0].provisional

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from crossing_agents import load_policy
 from crossing_training import evaluate, make_vec_env
-from crossing_training.benchmark import statistics
+from crossing_training.reporting import statistics
 from scipy import stats
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack
@@ -78,7 +78,7 @@ def test_diagnosing_a_plain_function_says_that_it_cannot():
 
 def test_the_interquartile_mean_weighs_environments_alike():
     found = statistics.interquartile_mean([np.ones(10), np.full(3, 0.5)], seed=0)
-    assert found == {"value": pytest.approx(0.75), "interval": None}
+    assert found == {"value": pytest.approx(0.75), "interval": None, "range": [0.75, 0.75]}
     scores = np.random.default_rng(0).random((3, 5))
     expected = stats.trim_mean(scores.ravel(), 0.25)
     assert statistics.interquartile_mean(list(scores), seed=0)["value"] == pytest.approx(expected)

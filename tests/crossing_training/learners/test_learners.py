@@ -63,12 +63,13 @@ def test_a_built_in_learner_repeats_and_keeps_its_budget(name):
         assert list(steps) == sorted(set(steps))
         assert 300 < steps[-1] <= 400
         assert policies[-1].predict(observations)[0].shape == (4,)
-        if name == "q-learning":
+        if name in ("q-learning", "pqn"):
             return policies[-1].q_values(observations).tolist()
         return policies[-1].network.parameters_to_vector().tolist()
 
     assert trained(0) == trained(0) != trained(1)
-    assert settings_for(name)["n_envs"] > settings_for(name, ID)["n_envs"]
+    if name != "pqn":  # Its batch grows with the budget, so it has one set of settings.
+        assert settings_for(name)["n_envs"] > settings_for(name, ID)["n_envs"]
 
 
 def test_sb3s_schedules_span_the_whole_budget():

@@ -28,15 +28,15 @@ class Settings:
     gamma: float = 0.97
     seed: int = 0
     num_envs: int = 0  # 0 lets it grow with the budget, so a small budget still gets many updates.
-    rollout_steps: int = 4
-    minibatches: int = 3
+    rollout_steps: int = 8
+    minibatches: int = 4
     hidden_layers: int = 2
     hidden_size: int = 128
-    learning_rate: float = 4e-3  # It falls to 0 over the budget.
+    learning_rate: float = 2e-3  # It falls to 0 over the budget.
     adam_beta1: float = 0.8  # Adam's memory is kept short, since the targets keep moving.
     adam_beta2: float = 0.98
     weight_decay: float = 0.3
-    q_lambda: float = 0.45
+    q_lambda: float = 0.65
     exploration_fraction: float = 0.4  # Epsilon falls from 1 over this share of the budget.
     final_epsilon: float = 0.01
 
@@ -159,10 +159,11 @@ def learn(
     """The learner: it yields the steps so far and the agent, after each tenth of the budget."""
     chosen = Settings(steps, gamma, seed, **settings)
     envs = gymnasium.make_vec(env_id, chosen.num_envs)
-    agent, tenths = Agent(envs, chosen), 1
+    agent, tenths, reported = Agent(envs, chosen), 1, 0
     for done in train(envs, agent, chosen):
         if tenths < 10 and done >= steps * tenths / 10:
-            tenths += 1
+            tenths, reported = tenths + 1, done
             yield done, agent
     envs.close()
-    yield done, agent
+    if done > reported:
+        yield done, agent

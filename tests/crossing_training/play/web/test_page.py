@@ -82,7 +82,7 @@ def test_after_a_loss_it_shows_the_move_that_threw_the_game_away(open_game):
     page = open_game(FIRST_ROAD, options=options)
     replay = replay_actions(Task(FIRST_ROAD, options), 0, 0, [Action[key.upper()] for key in keys])
     assert (replay.ending, replay.deciding_move) == ("time-out", 2)
-    story = replay.story.partition("; ")[2].capitalize() + "."
+    story = f"Step {replay.deciding_move + 1} threw it away: down, where up was best."
     assert press(page, *keys)["message"].startswith(f"Out of steps. {story}")
     seen = press(page, "m")
     assert (seen["message"], seen["sheet"]) == (story, [["5/4", "T", "0"]])
