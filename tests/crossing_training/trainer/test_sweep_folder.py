@@ -42,6 +42,7 @@ def test_a_stored_grid_chooses_only_within_one_game(tmp_path, slip, names):
     assert [one.policy for one in evaluate({"x": tmp_path}, "easy", episodes=2).results] == names
 
 
+@pytest.mark.slow
 def test_overwriting_a_sweep_sets_its_finished_runs_aside(tmp_path):
     out = shutil.copytree(DATA / "format_1/sweep", tmp_path / "out")
     how = TINY | {"settings": {"view_radius": 1, "validation_episodes": 5}}

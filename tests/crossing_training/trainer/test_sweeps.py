@@ -22,6 +22,7 @@ def weights_of(run):
     return {name: array.tolist() for name, array in load_policy(run).weights().items()}
 
 
+@pytest.mark.slow
 def test_a_local_sweep_loses_no_run_to_another_and_skips_finished_ones(tmp_path):
     out, runs = (
         tmp_path / "sweep",
@@ -54,6 +55,7 @@ def test_a_local_sweep_loses_no_run_to_another_and_skips_finished_ones(tmp_path)
         sweep(["classic"], tmp_path, **TINY)
 
 
+@pytest.mark.slow
 def test_runs_on_own_levels_are_not_taken_for_runs_on_medium(tmp_path):
     level = LEVELS / "first_road.txt"
     assert sweep([level], tmp_path, seeds=[0], **TINY) == {tmp_path / "levels/ppo/seed-0": None}
@@ -70,6 +72,7 @@ def test_a_job_that_crashes_is_reported(tmp_path):
     assert failure.startswith("it ended with status 1: TypeError")
 
 
+@pytest.mark.slow
 def test_unlike_runs_are_not_pooled_and_a_users_random_py_does_no_harm(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "random.py").write_text("raise ImportError('the wrong random')")
@@ -162,6 +165,7 @@ def cluster(tmp_path):
             process.wait()
 
 
+@pytest.mark.slow
 def test_a_sweep_on_a_cluster_survives_a_killed_worker(cluster, tmp_path):
     from concurrent.futures import ThreadPoolExecutor
 

@@ -153,6 +153,7 @@ def start(*words, **options):
     )
 
 
+@pytest.mark.slow
 def test_a_run_survives_ctrl_c_sigterm_a_full_disk_and_sigkill(tmp_path):
     run = tmp_path / "my run; $HOME"
     settings = SMALL_RUN | {"validations": 60, "validation_episodes": 5, "learning_rate": 0.01}
