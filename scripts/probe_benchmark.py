@@ -29,7 +29,7 @@ SEEDS = {
     "variants": 10,
     "weak": 10,
     "planted": 3,
-    "built-in": 1,
+    "built-in": 3,
     "unseen-value-bugs": 3,
     "unseen": 1,
     "libraries": 1,
