@@ -19,16 +19,18 @@ def named(runs, key):
 
 
 def bug_table(rows, *groups):
-    cells = [
-        [f"{learner}, {bug}", count(runs, lambda run: run["suspects"]), named(runs, "fault") or "-"]
-        for group in groups
-        for (learner, bug), runs in rows[group].items()
-        if bug
-    ]
+    """A row for each bug, which learners share if it went alike for them."""
+    alike = defaultdict(list)
+    for group in groups:
+        for (learner, bug), runs in rows[group].items():
+            if bug:
+                reported = count(runs, lambda run: run["suspects"])
+                alike[bug, reported, named(runs, "fault") or "-"].append(learner)
+    cells = [[f"{' and '.join(names)}, {bug}", *rest] for (bug, *rest), names in alike.items()]
     return markdown_table(["learner and bug", "reported", "faults"], cells)
 
 
-def learner_table(rows, *groups):
+def learner_table(rows, *groups, columns=4):
     cells = [
         [
             learner,
@@ -40,7 +42,8 @@ def learner_table(rows, *groups):
         for (learner, bug), runs in rows[group].items()
         if not bug
     ]
-    return markdown_table(["learner", "passes", "faults", "CPU seconds"], cells)
+    headings = ["learner", "passes", "faults", "CPU seconds"]
+    return markdown_table(headings[:columns], [row[:columns] for row in cells])
 
 
 def tables():
@@ -50,7 +53,7 @@ def tables():
         rows[run["group"]][run["learner"], run["bug"]].append(run)
     return {
         "shipped": learner_table(rows, "built-in", "libraries"),
-        "right": learner_table(rows, "variants", "weak", "unseen"),
+        "right": learner_table(rows, "variants", "weak", "unseen", columns=3),
         "planted": bug_table(rows, "planted", "value-bugs"),
         "unseen": bug_table(rows, "unseen", "unseen-value-bugs"),
     }
