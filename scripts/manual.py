@@ -13,7 +13,10 @@ from sphinx.cmd.build import build_main
 
 ROOT = Path(__file__).parent.parent
 # The pages, and the folders of the files that they link to.
-COPIED = ("docs", "examples", "results", "crossing_env", "training", "tests/crossing_training")
+COPIED = (
+    *("docs", "examples", "results", "scripts"),
+    *("crossing_env", "training", "tests/crossing_training"),
+)
 MODULES = (
     *("crossing_env", "crossing_env.model", "crossing_env.checks", "crossing_env.views"),
     *("crossing_env.jax_env", "crossing_agents", "crossing_agents.networks"),
