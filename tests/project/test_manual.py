@@ -76,9 +76,12 @@ def test_a_table_fits_or_keeps_its_row_names(width, most_columns, site, visit):
 
 @pytest.mark.slow
 def test_dashes_and_quotes_stay_as_they_were_typed(site):
+    marks = re.compile("[\u2013\u2014\u2018\u2019\u201c\u201d]").findall
     for path in [site / "index.html", *site.glob("docs/*.html"), *site.glob("api/*.html")]:
+        source = ROOT / path.relative_to(site).with_suffix(".md")
+        typed = marks(source.read_text(encoding="utf-8")) if source.exists() else []
         article = path.read_text(encoding="utf-8").partition("<article")[2]
-        assert not re.findall("[\u2013\u2014\u2018\u2019\u201c\u201d]", article), path.name
+        assert marks(article) == typed, path.name
 
 
 @pytest.mark.slow
