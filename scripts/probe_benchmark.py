@@ -22,7 +22,7 @@ from scripts.provenance import ROOT, made_by
 from tests.crossing_training.probes import small_learners, unseen_learners
 
 RESULTS = ROOT / "results" / "probes.json"
-FIRST_SEED = 300
+FIRST_SEED = 400
 """The probes were designed on seeds below this."""
 SEEDS = {
     "value-bugs": 10,

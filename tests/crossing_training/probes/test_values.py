@@ -90,6 +90,12 @@ def test_a_fault_is_named_only_if_the_values_are_its_own(equation, name):
     assert verdicts(contradicting) == {name: "inconclusive"}
 
 
-def test_a_fault_is_still_named_when_the_rewards_are_scaled():
-    report = probe(scripted(lambda *_: "cut", lambda value, *_: 10 * value), only="timeouts")
+@pytest.mark.parametrize("scale", [10, 0.5])
+def test_values_on_another_scale_neither_hide_a_fault_nor_confirm_it(scale):
+    def valued(value, case, steps, seed):
+        return max(scale, 1) * value if case.equation == "cut" else scale * value
+
+    report = probe(scripted(lambda *_: "cut", valued), only="timeouts")
     assert report.suspects == ["timeouts"]
+    assert "no values on the rewards' scale" in report.probes[0].reason
+    assert any("advantages" in cause for cause in report.probes[0].causes)

@@ -144,13 +144,13 @@ class Examiner:
         """The last word on runs that all ended at the fault's policy."""
         if not case.believes:
             return FAULT, "policy"
-        if not all(trial.routes[0].estimates for trial in trials):
+        valued = all(trial.routes[0].estimates for trial in trials)
+        # Values on another scale can fall in the fault's range by chance.
+        if not valued or is_rescaled(self._run, self._seeds[0]):
             return FAULT, "policy-alone"
         low, high = case.believes
         if all(low <= _belief(trial) <= high for trial in trials):
             return FAULT, "policy-and-values"
-        if is_rescaled(self._run, self._seeds[0]):
-            return FAULT, "policy-alone"
         return INCONCLUSIVE, "values-disagree"
 
     def _indifference(self, train: Train) -> str | None:
