@@ -22,7 +22,7 @@ from scripts.provenance import ROOT, made_by
 from tests.crossing_training.probes import small_learners, unseen_learners
 
 RESULTS = ROOT / "results" / "probes.json"
-FIRST_SEED = 400
+FIRST_SEED = 500
 """The probes were designed on seeds below this."""
 SEEDS = {
     "value-bugs": 10,
@@ -32,7 +32,7 @@ SEEDS = {
     "built-in": 3,
     "unseen-value-bugs": 3,
     "unseen": 1,
-    "libraries": 1,
+    "libraries": 3,
 }
 PACKAGES = {"libraries": ("tianshou", "skrl")}
 SOURCES = (

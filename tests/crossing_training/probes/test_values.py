@@ -1,10 +1,12 @@
+import gymnasium
 import numpy as np
 import pytest
 from crossing_training import assert_learns, probe
 from crossing_training.probes.catalog import CASES
 from crossing_training.probes.faults import RIGHT, q_values, tables_of
+from crossing_training.probes.outcomes import routes_of
 
-from tests.crossing_training.probes.scripted import scripted, verdicts
+from tests.crossing_training.probes.scripted import case_of, converged, scripted, verdicts
 
 
 def right_policy(valued):
@@ -99,3 +101,20 @@ def test_values_on_another_scale_neither_hide_a_fault_nor_confirm_it(scale):
     assert report.suspects == ["timeouts"]
     assert "no values on the rewards' scale" in report.probes[0].reason
     assert any("advantages" in cause for cause in report.probes[0].causes)
+
+
+@pytest.mark.parametrize(("seeing", "verdict"), [(0.5, "inconclusive"), (0.02, "fault")])
+def test_a_slow_actor_is_not_called_blind_if_its_critic_sees(seeing, verdict):
+    def learn(env_id, steps, gamma, seed):
+        case = case_of(env_id, gamma)
+        policy = converged(case, "blind")
+        if case.name == "Observations":
+            env = gymnasium.make(env_id)
+            known = {
+                env.reset(options={"level": number})[0].tobytes(): route.value
+                for number, route in enumerate(routes_of(case, RIGHT))
+            }
+            policy.values = lambda seen: [seeing * known.get(one.tobytes(), 0) for one in seen]
+        return policy
+
+    assert verdicts(probe(learn, only="observations")) == {"observations": verdict}

@@ -59,6 +59,15 @@ def overflows(trial: Trial) -> bool:
     return bool((np.abs(learned(trial)) > _HUGE / 2).any())
 
 
+def follows_observation(trial: Trial) -> bool:
+    """Whether it values every good start well above every bad one, as a blind learner cannot."""
+    if not all(route.estimates for route in trial.routes):
+        return False
+    best = np.array([route.value for route in routes_of(trial.case, RIGHT)])
+    values, good = np.array([route.estimates[0] for route in trial.routes]), best > best.mean()
+    return bool(values[good].min() - values[~good].max() > np.ptp(best) / 7)
+
+
 def judge_values(train: Train, cases: Sequence[Case], seed: int) -> tuple[str, str]:
     """A verdict and the name of its reason, given the cases whose first runs failed."""
     if not _has_unit(train, seed):

@@ -21,6 +21,7 @@ from crossing_training.probes.values import (
     CHAIN,
     exact,
     fits,
+    follows_observation,
     is_rescaled,
     judge_values,
     learned,
@@ -142,6 +143,8 @@ class Examiner:
 
     def _by_values(self, case: Case, trials: list[Trial]) -> Finding:
         """The last word on runs that all ended at the fault's policy."""
+        if case.equation == "blind" and follows_observation(trials[-1]):
+            return INCONCLUSIVE, "values-disagree"
         if not case.believes:
             return FAULT, "policy"
         valued = all(trial.routes[0].estimates for trial in trials)
