@@ -5,6 +5,7 @@ from crossing_training import assert_learns, probe
 from crossing_training.probes.catalog import CASES
 from crossing_training.probes.faults import RIGHT, q_values, tables_of
 from crossing_training.probes.outcomes import routes_of
+from crossing_training.probes.values import exact
 
 from tests.crossing_training.probes.scripted import case_of, converged, scripted, verdicts
 
@@ -118,3 +119,18 @@ def test_a_slow_actor_is_not_called_blind_if_its_critic_sees(seeing, verdict):
         return policy
 
     assert verdicts(probe(learn, only="observations")) == {"observations": verdict}
+
+
+def test_a_slow_critic_may_dip_in_one_state_before_the_goals_value_reaches_it():
+    # A DQN's values of the chain at a fiftieth of its learning rate, for each budget
+    measured = {
+        4000: [-0.04, -0.05, -0.07, 0],
+        8000: [-0.19, -0.17, -0.15, -0.08],
+        32_000: [-0.16, -0.07, 0.08, 0.69],
+    }
+
+    def valued(value, case, steps, seed):
+        on_chain = case.name == "Values-Chain"
+        return measured[steps][np.abs(exact(case) - value).argmin()] if on_chain else value
+
+    assert verdicts(probe(right_policy(valued), only="values")) == {"values": "pass"}
