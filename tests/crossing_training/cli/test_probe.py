@@ -1,7 +1,9 @@
 import csv
 import json
+import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import psutil
@@ -110,7 +112,10 @@ def test_several_learners_get_a_row_each_whatever_becomes_of_one(crossing):
     assert [one["passed"] for one in stored] == [False, False, False, True]
 
 
-def test_a_learner_that_hangs_is_stopped(crossing):
+def test_a_learner_that_hangs_is_stopped(crossing, monkeypatch):
+    # On a busy machine the kill comes late, and the child must not clear its verdicts away first.
+    kill = os.killpg
+    monkeypatch.setattr(os, "killpg", lambda *words: (time.sleep(0.2), kill(*words)))
     words = "mine.py:hangs --only credit --time-limit 0.5 --json -"
     status, printed, _ = crossing("probe", *words.split())
     assert status == 1

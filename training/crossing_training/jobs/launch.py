@@ -95,14 +95,18 @@ class JobProcess:
                 self._replies.put(line)
 
     def _stop(self, patiently: bool) -> None:
-        with suppress(BrokenPipeError):
-            self._child.stdin.close()
         if patiently:
-            self._child.wait()
+            self._hang_up()
+        # The kill comes first: a job that sees the pipe close removes its scratch folder.
         if sys.platform != "win32":
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._child.pid, signal.SIGKILL)
         self._child.kill()
+        self._hang_up()
+
+    def _hang_up(self) -> None:
+        with suppress(BrokenPipeError):
+            self._child.stdin.close()
         self._child.wait()
 
 
