@@ -205,9 +205,11 @@ def test_a_run_survives_ctrl_c_sigterm_a_full_disk_and_sigkill(tmp_path):
     assert steps[: len(kept)] == [row["steps"] for row in kept]
     assert steps == sorted(set(steps))
     assert steps[-1] >= 30_720
-    rates = [float(row["learning_rate"]) for row in rows[:-1] if row["learning_rate"]]
-    assert rates == pytest.approx(
-        [0.01 * (1 - at / 30_720) for at in steps[-len(rates) - 1 : -1]], abs=2e-4
+    # A row written straight after one of the four restarts has no update to give a rate for.
+    rated = [row for row in rows[:-1] if row["learning_rate"]]
+    assert len(rated) >= len(rows[:-1]) - 4
+    assert [float(row["learning_rate"]) for row in rated] == pytest.approx(
+        [0.01 * (1 - int(row["steps"]) / 30_720) for row in rated]
     )
     assert read_state(run / "model.zip").times_resumed == 3
 
