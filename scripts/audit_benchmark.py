@@ -76,8 +76,7 @@ def cases():
 
 def main():
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    design = [f"training/crossing_training/auditing/{name}.py" for name in ("table", "judge")]
-    record = made_by("python -m scripts.audit_benchmark", *design, "scripts/audit_learner.py")
+    record = made_by("python -m scripts.audit_benchmark")
     stored = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
     runs = stored["runs"] if stored.get("made_by") == record else []
     done = {(run["group"], run["settings"], run["seed"]) for run in runs}

@@ -25,8 +25,7 @@ def main(name, commit, library, bugs, report_file):
         "crashed": report["error"] is not None,
         "cpu_seconds": report["cpu_seconds"],
     }
-    design = [f"training/crossing_training/auditing/{name}.py" for name in ("table", "judge")]
-    record = made_by("python -m scripts.audit_public", *design)
+    record = made_by("python -m scripts.audit_public")
     write_json(RESULTS, {"format": 1, "made_by": record, "scripts": scripts})
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from crossing_training.reporting.tables import markdown_table
+from crossing_training.reports.tables import markdown_table
 
 from scripts.probe_tables import count, named
 from scripts.provenance import stored

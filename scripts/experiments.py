@@ -16,12 +16,7 @@ from crossing_env.generation.presets import FIXED_LISTS, PRESETS
 from scripts.provenance import made_by
 
 MLP, BOARD_CNN = "examples/mlp.toml", "examples/board-cnn.toml"
-MADE_BY = made_by(
-    "python -m scripts.experiments",
-    *(f"training/crossing_training/recipes/{name}.toml" for name in ("ppo", "a2c", "dqn")),
-    *(f"agents/crossing_agents/networks/{name}.py" for name in ("planner", "board_cnn")),
-    *(MLP, BOARD_CNN, "agents/crossing_agents/lookahead.py"),
-)
+MADE_BY = made_by("python -m scripts.experiments")
 # Runs of other recipes or networks lie in another folder, so they are never taken for finished.
 RUNS = Path("runs/experiments", hashlib.sha256(repr(MADE_BY).encode()).hexdigest()[:8])
 RESULTS = Path("results")

@@ -1,7 +1,7 @@
 """The table of docs/curricula.md, from the stored study."""
 
 import numpy as np
-from crossing_training.reporting.tables import markdown_table
+from crossing_training.reports.tables import markdown_table
 from scipy import stats
 
 from scripts.provenance import stored

@@ -35,16 +35,6 @@ SEEDS = {
     "libraries": 3,
 }
 PACKAGES = {"libraries": ("tianshou", "skrl")}
-SOURCES = (
-    "crossing_env/registration/probes.py",
-    "training/crossing_training/probes/probes.toml",
-    *(
-        f"training/crossing_training/probes/{name}.py"
-        for name in ("consistency", "faults", "outcomes", "trials", "values", "verdicts")
-    ),
-    "tests/crossing_training/probes/small_*.py",
-    "tests/crossing_training/probes/unseen_learners.py",
-)
 
 
 def learners(group):
@@ -93,7 +83,7 @@ def kept(record):
 
 
 def main(groups):
-    record = made_by("python -m scripts.probe_benchmark", *SOURCES)
+    record = made_by("python -m scripts.probe_benchmark")
     stored, jobs = kept(record), []
     runs, versions = stored["runs"], stored["versions"]
     done = {(run["group"], run["learner"], run["bug"], run["seed"]) for run in runs}

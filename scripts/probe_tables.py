@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from statistics import median
 
-from crossing_training.reporting.tables import markdown_table
+from crossing_training.reports.tables import markdown_table
 
 from scripts.provenance import stored
 

@@ -3,7 +3,7 @@
 from statistics import median
 
 from crossing_agents.policy import marked
-from crossing_training.reporting.tables import markdown_table
+from crossing_training.reports.tables import markdown_table
 
 from crossing_env.generation.presets import FIXED_LISTS, PRESETS
 from scripts.provenance import stored

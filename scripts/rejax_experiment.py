@@ -15,7 +15,7 @@ if __name__ == "__main__":
     results = [evaluate(train("easy", STEPS, seed), "easy").results[0] for seed in SEEDS]
     wins = [result.figures["win_rate"] for result in results]
     stored = {
-        "made_by": made_by("python -m scripts.rejax_experiment", "examples/rejax_ppo.py"),
+        "made_by": made_by("python -m scripts.rejax_experiment"),
         "versions": {name: version(name) for name in ("gymnax", "jax", "rejax")},
         "steps": STEPS,
         "win_rate_by_seed": wins,

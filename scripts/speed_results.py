@@ -11,18 +11,9 @@ from crossing_training.speed.report import measure_speed
 from crossing_env._support.writing import write_json
 from scripts.provenance import ROOT, made_by
 
-SPEED = "training/crossing_training/speed"
-LEARNING = (
-    f"{SPEED}/learning.py",
-    f"{SPEED}/fastest.toml",
-    "training/crossing_training/learners/pqn.py",
-    "examples/mlp.toml",
-)
-
 if __name__ == "__main__":
     groups = sys.argv[1:]
     path = ROOT / "results" / f"{'-'.join(['speed', *groups])}.json"
-    work = [f"{SPEED}/jax_rows.py"] if groups == ["jax"] else [f"{SPEED}/workloads.py", *LEARNING]
-    record = made_by("make speed", f"{SPEED}/timing.py", *work)
+    record = made_by("make speed")
     measure_speed(groups, seconds=3, json_file=str(path), overwrite=True)
     write_json(path, json.loads(path.read_bytes()) | {"made_by": record})

@@ -1,6 +1,6 @@
 """The tables of docs/performance.md and the README's speed table, from the stored results."""
 
-from crossing_training.reporting.tables import markdown_table
+from crossing_training.reports.tables import markdown_table
 from crossing_training.speed.report import cells
 from crossing_training.speed.timing import Row
 

@@ -22,7 +22,6 @@ from scripts.references import CEILINGS, reference_policy
 from scripts.suite_remedies import REMEDIES
 from scripts.suite_runs import (
     EXAMPLE,
-    PACKAGE,
     SINGLE_FILES,
     Candidate,
     candidate,
@@ -47,7 +46,7 @@ def anchors():
         task.env_id: {split: scoring.exact_anchors(task, split) for split in scoring.LEVELS}
         for task in TASKS.values()
     }
-    record = made_by(f"{COMMAND} anchors")  # The tests work them out again, so no source is listed.
+    record = made_by(f"{COMMAND} anchors")
     write_json(scoring.ANCHORS_FILE, {"format": 1, "made_by": record, "anchors": found})
 
 
@@ -68,10 +67,9 @@ def published():
         for seed in seeds_of(learner, task)
     ]
     learners = {name: str(ROOT / name) if name == EXAMPLE else name for name in LEARNERS}
-    sources = *SINGLE_FILES.values(), f"{PACKAGE}/learners/large.toml"
     head = {
         "format": 1,
-        "made_by": made_by(f"{COMMAND} published", *sources),
+        "made_by": made_by(f"{COMMAND} published"),
         "processor": processor(),
         "versions": {name: version(name) for name in ("numpy", "torch", "stable-baselines3")},
         "tasks": {name: task_settings(task) for name, task in TASKS.items()},
@@ -94,7 +92,7 @@ def remedies():
             "remedied": [run["score"] for run in mended],
         }
         rows.append({"task": name, "remedy": description, **scores})
-    head = {"format": 1, "made_by": made_by(f"{COMMAND} remedies", *files)}
+    head = {"format": 1, "made_by": made_by(f"{COMMAND} remedies")}
     found = head | {"split": "validation", "learner": "pqn", "remedies": rows}
     write_json(ROOT / "results" / "suite_remedies.json", found)
 

@@ -18,7 +18,7 @@ from crossing_training.suite.training import train_and_score
 
 from crossing_env._support.writing import write_json
 from crossing_env.registration import id_options
-from scripts.provenance import ROOT, digest
+from scripts.provenance import ROOT, made_by
 
 KEPT = ROOT / "runs" / "suite-experiments"
 PACKAGE = "training/crossing_training"
@@ -58,7 +58,7 @@ def without_curve(learner):
 
 def measured(learner, task, seed, split):
     """One run's measurements, from runs/ if the same run was made before."""
-    code = [digest(ROOT / file) for file in (*learner.files, *SCORING_FILES)]
+    code = made_by("")
     given = [task.env_id, id_options(task.env_id), task.steps, task.gamma]
     identity = json.dumps([learner.name, learner.settings, code, given], sort_keys=True)
     folder = KEPT / task.name / hashlib.sha256(identity.encode()).hexdigest()[:16]

@@ -3,9 +3,9 @@
 from statistics import mean
 
 from crossing_training import SuiteReport
-from crossing_training.reporting.estimates import shown
-from crossing_training.reporting.statistics import learned_nothing, mean_over_seeds
-from crossing_training.reporting.tables import markdown_table
+from crossing_training.reports.estimates import shown
+from crossing_training.reports.statistics import learned_nothing, mean_over_seeds
+from crossing_training.reports.tables import markdown_table
 from crossing_training.suite.findings import findings
 from crossing_training.suite.tables import score_table
 from crossing_training.suite.tasks import TASKS, find_tasks

@@ -13,8 +13,6 @@ from crossing_env._support.writing import write_json
 from scripts.provenance import ROOT, made_by
 from scripts.suite_runs import (
     EXAMPLE,
-    PACKAGE,
-    SINGLE_FILES,
     candidate,
     measured,
     warm_up,
@@ -69,7 +67,6 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     warm_up()
     rows = [row for learner in FIRST_GUESSES for row in tuning(learner)]
-    sources = "scripts/suite_tuning.py", f"{PACKAGE}/learners/large.toml", *SINGLE_FILES.values()
-    head = {"format": 2, "made_by": made_by("python -m scripts.suite_tuning", *sources)}
+    head = {"format": 2, "made_by": made_by("python -m scripts.suite_tuning")}
     found = head | {"split": "validation", "seeds": SEEDS | MEMORY_SEEDS, "tried": rows}
     write_json(ROOT / "results" / "suite_tuning.json", found)

@@ -15,3 +15,9 @@ def keep_old_module(old: str, new: str) -> None:
         return getattr(importlib.import_module(new), name)
 
     vars(sys.modules.setdefault(old, ModuleType(old)))["__getattr__"] = find
+
+
+def keep_old_modules(package: str, moved: dict[str, str]) -> None:
+    """`keep_old_module` for each old name in a package, given without the package's own."""
+    for old, new in moved.items():
+        keep_old_module(f"{package}.{old}", f"{package}.{new}")

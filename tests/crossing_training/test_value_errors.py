@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from crossing_agents import Policy, value_iteration
 from crossing_training import evaluate
-from crossing_training.rollouts.task import Task
-from crossing_training.rollouts.values import value_errors
+from crossing_training.scoring.task import Task
+from crossing_training.scoring.values import value_errors
 
 
 class Constant(Policy):

@@ -13,7 +13,7 @@ import pytest
 import typer
 from crossing_agents import q_learning, sarsa
 from crossing_training.cli import app
-from crossing_training.trainer.training import run_settings
+from crossing_training.runs.training import run_settings
 from nbclient import NotebookClient
 
 from tests.helpers import CROSSING, ROOT

@@ -24,9 +24,8 @@ LAYERS = {
         *("network_policy", "adapters saved", "names"),
     ],
     "crossing_training": [
-        *("_support", "reporting diagnosis", "jobs sb3 recipes", "vec_env rollouts curriculum"),
-        *("folders learners", "benchmark play datasets checks", "trainer"),
-        *("auditing probes suite speed", "cli", "__main__"),
+        *("migrations reports", "scoring", "learners", "benchmark play", "runs"),
+        *("diagnosis suite speed", "cli", "__main__"),
     ],
 }
 

@@ -1,4 +1,4 @@
-from crossing_training.probes.catalog import CATALOG
+from crossing_training.diagnosis.probes.catalog import CATALOG
 
 from tests.helpers import ROOT
 

@@ -15,7 +15,7 @@ import typer
 from crossing_agents import load_policy
 from crossing_training import evaluate, probe, resume, run_suite
 from crossing_training.cli import app
-from crossing_training.recipes import load_recipe
+from crossing_training.learners.recipes import load_recipe
 
 from crossing_env import (
     ENV_IDS,
@@ -60,7 +60,7 @@ def instances():
 
 
 def surface():
-    from crossing_training.sb3.vec_env import CrossingVecEnv
+    from crossing_training.learners.sb3.vec_env import CrossingVecEnv
 
     found = {f"id {env_id}": [] for env_id in (*ENV_IDS, *PROBE_IDS, *SUITE_IDS)}
     found |= {f"option {name}": [repr(value)] for name, value in DEFAULTS.items()}

@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 from crossing_agents.names import PRETRAINED_FOLDER
-from crossing_training.recipes import load_recipe
+from crossing_training.learners.recipes import load_recipe
 
 from scripts import recipe_tables
 from scripts.experiments import BOARD_CNN, EVERY_ID, MLP

@@ -9,6 +9,8 @@ import importlib.util
 
 import lazy_loader
 
+from crossing_training import migrations  # noqa: F401
+
 __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 # help() and `import *` load every listed name, and this one cannot load without SB3.

@@ -116,7 +116,7 @@ def test_a_mistake_in_the_command(crossing, words):
 
 def test_it_is_the_function_and_needs_no_extra():
     code = """
-import sys, crossing_training.auditing.command
+import sys, crossing_training.diagnosis.audit.command
 from crossing_training import audit
 print(audit.__name__, {"torch", "numba", "scipy", "jinja2", "matplotlib"} & set(sys.modules))
 """

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from crossing_training import audit
-from crossing_training.auditing import stand_in
+from crossing_training.diagnosis.audit import stand_in
 
 # These scripts check what they see, and fail if it is wrong.
 OWN_ENV = """

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 from crossing_training import audit
-from crossing_training.auditing.table import ASKED, table
+from crossing_training.diagnosis.audit.table import ASKED, table
 
 from scripts.audit_benchmark import LEARNER, PLANTED
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from crossing_agents import LookaheadPolicy, Policy, load_policy, observes, planner
 from crossing_training import evaluate, make_vec_env, train
-from crossing_training.rollouts.episodes import CRASH, TIMEOUT, failures_to_show
-from crossing_training.rollouts.task import Task
+from crossing_training.scoring.episodes import CRASH, TIMEOUT, failures_to_show
+from crossing_training.scoring.task import Task
 from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from crossing_agents import load_policy
 from crossing_training import evaluate, make_vec_env
-from crossing_training.reporting import statistics
+from crossing_training.reports import statistics
 from scipy import stats
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack

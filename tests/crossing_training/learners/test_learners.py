@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from crossing_training import probe
 from crossing_training.learners.protocol import BUILT_IN, checkpoints, load_learner
-from crossing_training.learners.sb3 import learn_sb3
+from crossing_training.learners.sb3.learner import learn_sb3
 from crossing_training.learners.settings import settings_for, tenths
 
 ID = "Crossing/Probe-Credit-v0"

@@ -1,8 +1,8 @@
 import pytest
 from crossing_training.play.rounds import Round
 from crossing_training.play.sheets import round_picture, sheet_lines
-from crossing_training.rollouts.replays import replay_actions
-from crossing_training.rollouts.task import Task
+from crossing_training.scoring.replays import replay_actions
+from crossing_training.scoring.task import Task
 from PIL import Image
 
 from crossing_env import CrossingEnv

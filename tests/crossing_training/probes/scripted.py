@@ -2,9 +2,9 @@
 
 import gymnasium
 import numpy as np
-from crossing_training.probes.catalog import CASES
-from crossing_training.probes.faults import q_values
-from crossing_training.probes.outcomes import routes_of
+from crossing_training.diagnosis.probes.catalog import CASES
+from crossing_training.diagnosis.probes.faults import q_values
+from crossing_training.diagnosis.probes.outcomes import routes_of
 
 from crossing_env import Action
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from crossing_agents import load_policy
 from crossing_training import PROBES, assert_learns, make_vec_env, probe
-from crossing_training.probes.catalog import CASES, CATALOG
-from crossing_training.probes.faults import RIGHT, q_values, tables_of
-from crossing_training.probes.outcomes import (
+from crossing_training.diagnosis.probes.catalog import CASES, CATALOG
+from crossing_training.diagnosis.probes.faults import RIGHT, q_values, tables_of
+from crossing_training.diagnosis.probes.outcomes import (
     FAULTY,
     OPTIMAL,
     classify,

@@ -2,10 +2,10 @@ import gymnasium
 import numpy as np
 import pytest
 from crossing_training import assert_learns, probe
-from crossing_training.probes.catalog import CASES
-from crossing_training.probes.faults import RIGHT, q_values, tables_of
-from crossing_training.probes.outcomes import routes_of
-from crossing_training.probes.values import exact
+from crossing_training.diagnosis.probes.catalog import CASES
+from crossing_training.diagnosis.probes.faults import RIGHT, q_values, tables_of
+from crossing_training.diagnosis.probes.outcomes import routes_of
+from crossing_training.diagnosis.probes.values import exact
 
 from tests.crossing_training.probes.scripted import case_of, converged, scripted, verdicts
 

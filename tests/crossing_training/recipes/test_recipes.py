@@ -1,8 +1,8 @@
 import pytest
 from crossing_agents.algorithms import ALGORITHMS
 from crossing_training import evaluate, train
-from crossing_training.recipes import load_recipe
-from crossing_training.trainer.training import run_settings
+from crossing_training.learners.recipes import load_recipe
+from crossing_training.runs.training import run_settings
 
 from crossing_env import ENV_IDS
 

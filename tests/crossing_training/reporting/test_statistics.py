@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from crossing_training.benchmark.metrics import wilson_interval
-from crossing_training.reporting import statistics
+from crossing_training.reports import statistics
 from scipy import stats
 
 

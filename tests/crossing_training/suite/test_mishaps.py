@@ -176,7 +176,7 @@ def test_a_report_in_a_new_folder_does_not_block_the_next_call(crossing):
     ],
 )
 def test_cores_are_counted_within_a_containers_quota(tmp_path, files, most):
-    from crossing_training.jobs.pool import usable_cores
+    from crossing_training.runs.jobs.pool import usable_cores
 
     for name, text in files.items():
         write(tmp_path / name, text)

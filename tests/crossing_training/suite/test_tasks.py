@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 import pytest
 from crossing_agents import LookaheadPolicy, OraclePolicy, RandomPolicy, load_policy
-from crossing_training.rollouts.rollout import PolicyError, play
+from crossing_training.scoring.rollout import PolicyError, play
 from crossing_training.suite import scoring
 from crossing_training.suite.tasks import TASKS, find_tasks
 

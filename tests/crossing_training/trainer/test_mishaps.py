@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from crossing_training import evaluate, resume, train
-from crossing_training.folders.run import RunFolder
+from crossing_training.runs.folder import RunFolder
 from stable_baselines3 import DQN
 
 from tests.helpers import SMALL_RUN

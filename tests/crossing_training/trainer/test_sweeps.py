@@ -9,8 +9,8 @@ import psutil
 import pytest
 from crossing_agents import load_policy
 from crossing_training import evaluate, sweep, train
-from crossing_training.folders.run import RunFolder
-from crossing_training.trainer.checkpoints import read_state
+from crossing_training.runs.checkpoints import read_state
+from crossing_training.runs.folder import RunFolder
 from distributed import Client
 
 from tests.helpers import CROSSING, LEVELS, SMALL_RUN, hear_ctrl_c, wait_until
@@ -65,7 +65,7 @@ def test_runs_on_own_levels_are_not_taken_for_runs_on_medium(tmp_path):
 
 
 def test_a_job_that_crashes_is_reported(tmp_path):
-    from crossing_training.jobs import job_pool
+    from crossing_training.runs.jobs import job_pool
 
     with job_pool(None, 1) as pool:
         ((_, failure),) = pool.run("operator:truediv", {tmp_path: {}})

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 from crossing_agents import load_policy
 from crossing_training import evaluate, resume, train
-from crossing_training.folders.run import RunFolder
-from crossing_training.sb3.vec_env import CrossingVecEnv
-from crossing_training.trainer.algorithm import build_algorithm
-from crossing_training.trainer.checkpoints import read_state, restore
+from crossing_training.learners.sb3.vec_env import CrossingVecEnv
+from crossing_training.runs.algorithm import build_algorithm
+from crossing_training.runs.checkpoints import read_state, restore
+from crossing_training.runs.folder import RunFolder
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 

@@ -8,9 +8,9 @@ import numpy as np
 from crossing_agents import RandomPolicy
 
 from crossing_training.benchmark.results import Result
-from crossing_training.reporting import statistics
-from crossing_training.reporting.estimates import ENOUGH_SEEDS
-from crossing_training.rollouts.rollout import play
+from crossing_training.reports import statistics
+from crossing_training.reports.estimates import ENOUGH_SEEDS
+from crossing_training.scoring.rollout import play
 
 
 def paired_differences(results: Sequence[Result]) -> list[dict[str, Any]]:

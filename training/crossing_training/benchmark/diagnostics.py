@@ -9,11 +9,11 @@ from crossing_agents import Policy
 from numpy.typing import NDArray
 
 from crossing_env import CrossingVectorEnv
-from crossing_training.rollouts.episodes import Episodes
-from crossing_training.rollouts.rollout import play
-from crossing_training.rollouts.stepper import Stepper
-from crossing_training.rollouts.task import Task
-from crossing_training.rollouts.values import ValueErrors, estimates, learned_settings, value_errors
+from crossing_training.scoring.episodes import Episodes
+from crossing_training.scoring.rollout import play
+from crossing_training.scoring.stepper import Stepper
+from crossing_training.scoring.task import Task
+from crossing_training.scoring.values import ValueErrors, estimates, learned_settings, value_errors
 
 _CRITIC_EPISODES = 100
 _POINTS_KEPT = 400

@@ -11,13 +11,13 @@ from crossing_agents.policy import observation_part
 from crossing_env import Level
 from crossing_env._support import validation as check
 from crossing_env._support.extras import has_extra
-from crossing_training._support.progress import progress as show_progress
 from crossing_training.benchmark.diagnostics import diagnose as diagnose_network
 from crossing_training.benchmark.exactness import exact_figures
 from crossing_training.benchmark.methods import Method, load_methods
 from crossing_training.benchmark.results import Benchmark, Result
-from crossing_training.rollouts.rollout import PolicyError, cause_of, observation_of, play
-from crossing_training.rollouts.task import Task
+from crossing_training.reports.progress import progress as show_progress
+from crossing_training.scoring.rollout import PolicyError, cause_of, observation_of, play
+from crossing_training.scoring.task import Task
 
 Name = str | os.PathLike[str] | Level
 Wrapper = Callable[[Any], Any]

@@ -8,8 +8,8 @@ from crossing_agents import OraclePolicy, Policy
 
 from crossing_env import Outcome, exact_outcome
 from crossing_env.exact.moves import optimal_table
-from crossing_training.rollouts.rollout import observation_of
-from crossing_training.rollouts.task import Task
+from crossing_training.scoring.rollout import observation_of
+from crossing_training.scoring.task import Task
 
 
 def exact_figures(policies: list[Policy], task: Task, stochastic: bool) -> dict[str, float] | None:

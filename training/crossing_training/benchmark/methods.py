@@ -10,11 +10,11 @@ from typing import Any
 from crossing_agents import Policy, load_policy
 from crossing_agents.names import name_of
 
-from crossing_training._support.environments import played_preset
-from crossing_training.folders.run import RunFolder
-from crossing_training.folders.sweep import SweepFolder, by_settings
-from crossing_training.rollouts.task import Task
-from crossing_training.rollouts.working_folder import WorkingFolder
+from crossing_training.runs.folder import RunFolder
+from crossing_training.runs.sweep_folder import SweepFolder, by_settings
+from crossing_training.scoring.environments import played_preset
+from crossing_training.scoring.task import Task
+from crossing_training.scoring.working_folder import WorkingFolder
 
 
 @dataclass(frozen=True)

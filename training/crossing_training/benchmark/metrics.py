@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from crossing_training.reporting.estimates import CONFIDENCE
-from crossing_training.rollouts.episodes import OUTCOMES, Episodes
+from crossing_training.reports.estimates import CONFIDENCE
+from crossing_training.scoring.episodes import OUTCOMES, Episodes
 
 _Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 

@@ -7,11 +7,11 @@ from typing import Any
 from crossing_agents.policy import marked
 
 import crossing_env
-from crossing_training._support.environments import portable
 from crossing_training.benchmark.metrics import metrics_of
-from crossing_training.reporting.estimates import ENOUGH_SEEDS
-from crossing_training.rollouts.episodes import Episodes
-from crossing_training.rollouts.task import Task
+from crossing_training.reports.estimates import ENOUGH_SEEDS
+from crossing_training.scoring.environments import portable
+from crossing_training.scoring.episodes import Episodes
+from crossing_training.scoring.task import Task
 
 FORMAT = 1
 
@@ -159,6 +159,6 @@ class Benchmark:
 
     def __str__(self) -> str:
         from crossing_training.benchmark.reporters.tables import tables_of
-        from crossing_training.reporting.tables import plain_text
+        from crossing_training.reports.tables import plain_text
 
         return plain_text(tables_of(self, brief=True))

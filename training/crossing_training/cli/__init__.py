@@ -73,7 +73,7 @@ def _terminate(number: int, frame: Any) -> NoReturn:
 
 def _explain(error: Exception) -> int:
     from crossing_env._support.extras import MissingExtraError
-    from crossing_training.rollouts.rollout import PolicyError
+    from crossing_training.scoring.rollout import PolicyError
 
     if hasattr(error, "format_message"):  # A usage error, from whichever click Typer uses.
         _say("error", error.format_message())
@@ -87,7 +87,7 @@ def _explain(error: Exception) -> int:
 
 
 def _say(kind: str, message: str) -> None:
-    from crossing_training._support.outputs import printable
+    from crossing_training.reports.outputs import printable
 
     line = " ".join(message.split()).replace("overwrite=True", "--overwrite")
     print(f"{kind}: {printable(line)}", file=sys.stderr)

@@ -83,7 +83,7 @@ def parse_grid(pairs: Sequence[str] | None) -> dict[str, list[Any]]:
 
 def env_options(pairs: Sequence[str] | None, **flags: Any) -> dict[str, Any]:
     """The options from --env-option, and from the flags that stand for one."""
-    from crossing_training._support.environments import merge_options
+    from crossing_training.scoring.environments import merge_options
 
     return merge_options(parse_pairs(pairs), **flags)
 

@@ -28,7 +28,7 @@ def audit(
     It runs in a scratch copy of this folder's sources, with common trackers off. That is no
     sandbox: a path that is written into the script as absolute, and the network, are not protected.
     """
-    from crossing_training.auditing.command import run_audit
+    from crossing_training.diagnosis.audit.command import run_audit
 
     passed = run_audit(
         command,

@@ -62,15 +62,15 @@ def bench(
     """Compare policies on the same unseen levels, against the exact optimum."""
     from crossing_env._support import validation as check
     from crossing_env._support.extras import require_extra
-    from crossing_training._support.outputs import (
+    from crossing_training.benchmark import reporters
+    from crossing_training.benchmark.evaluation import evaluate
+    from crossing_training.reports.files import figure_format
+    from crossing_training.reports.outputs import (
         check_outputs,
         printable,
         standard_output_reserved,
         write_reports,
     )
-    from crossing_training.benchmark import reporters
-    from crossing_training.benchmark.evaluation import evaluate
-    from crossing_training.reporting.files import figure_format
 
     writers = {
         reporters.write_json: json,
@@ -122,7 +122,7 @@ def bench(
 
 def _wrappers(texts: list[str] | None) -> Any:
     """One wrapper, or a mapping from policies' names to wrappers."""
-    from crossing_training.rollouts.working_folder import imported_wrapper
+    from crossing_training.scoring.working_folder import imported_wrapper
 
     parts = [text.rpartition("=") for text in texts or ()]
     found = {name: imported_wrapper(source) for name, _, source in parts}

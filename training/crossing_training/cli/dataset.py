@@ -25,8 +25,8 @@ def dataset(
     overwrite: Overwrite = False,
 ) -> None:
     """Record a policy's episodes as a Minari dataset."""
-    from crossing_training._support.outputs import printable
-    from crossing_training.datasets.recording import default_id, record_dataset
+    from crossing_training.play.datasets.recording import default_id, record_dataset
+    from crossing_training.reports.outputs import printable
 
     dataset_id = dataset_id or default_id(env, policy)
     folder = record_dataset(

@@ -39,7 +39,7 @@ def check(
     ] = None,
 ) -> None:
     """Run Gymnasium's, SB3's and this project's conformance checks."""
-    from crossing_training.checks.conformance import check_environments
+    from crossing_training.diagnosis.conformance import check_environments
 
     raise typer.Exit(0 if check_environments(envs or (), parse_pairs(env_option), wrapper) else 1)
 

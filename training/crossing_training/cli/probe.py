@@ -29,8 +29,8 @@ def probe(
     overwrite: Overwrite = False,
 ) -> None:
     """Test a learning algorithm for common silent bugs."""
-    from crossing_training.probes.command import run_probes
-    from crossing_training.probes.probing import Request
+    from crossing_training.diagnosis.probes.command import run_probes
+    from crossing_training.diagnosis.probes.probing import Request
 
     request = Request.checked(only or None, parse_seeds(seeds), steps_scale)
     passed = run_probes(learner, request, time_limit, json, table, overwrite)

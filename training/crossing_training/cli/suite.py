@@ -59,13 +59,13 @@ def suite(
     ] = False,
 ) -> None:
     """Score learning algorithms on fixed tasks and budgets, beside published results."""
-    from crossing_training._support.outputs import (
+    from crossing_training.reports.files import figure_format, table_format
+    from crossing_training.reports.outputs import (
         check_outputs,
         standard_output_reserved,
         write_reports,
     )
-    from crossing_training.reporting.files import figure_format, table_format
-    from crossing_training.reporting.tables import print_tables
+    from crossing_training.reports.tables import print_tables
     from crossing_training.suite.report import SuiteReport, terminal_tables
     from crossing_training.suite.running import Plan
 

@@ -39,10 +39,10 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train an agent, and test it on levels that it never saw."""
-    from crossing_training.folders.run import RunFolder
-    from crossing_training.trainer import training
-    from crossing_training.trainer.final_test import final_summary
-    from crossing_training.trainer.interruption import TrainingStopped
+    from crossing_training.runs import training
+    from crossing_training.runs.final_test import final_summary
+    from crossing_training.runs.folder import RunFolder
+    from crossing_training.runs.interruption import TrainingStopped
 
     given = (env, algo, seed, engine, out, recipe, settings or None, env_option or None)
     try:
@@ -100,8 +100,8 @@ def sweep(
     overwrite: Overwrite = False,
 ) -> None:
     """Train environments x algorithms x seeds, skipping finished runs."""
-    from crossing_training._support.outputs import printable
-    from crossing_training.trainer import sweeps
+    from crossing_training.reports.outputs import printable
+    from crossing_training.runs import sweeps
 
     outcomes = sweeps.sweep(
         envs,

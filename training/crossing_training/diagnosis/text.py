@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Mapping, Sequence
 
-from crossing_training._support.outputs import printable
 from crossing_training.diagnosis.faults import FAULTS
 from crossing_training.diagnosis.verdicts import PASS, SKIPPED, all_pass
+from crossing_training.reports.outputs import printable
 
 _WIDTH = 96
 _LOOPS = {

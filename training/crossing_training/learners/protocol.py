@@ -42,7 +42,7 @@ def load_learner(learner: str | os.PathLike[str] | Learner) -> Learner:
             from crossing_training.learners.pqn import learn
 
             return learn
-        from crossing_training.learners.sb3 import learn_sb3
+        from crossing_training.learners.sb3.learner import learn_sb3
 
         return partial(learn_sb3, word)
     if name.endswith(".py"):

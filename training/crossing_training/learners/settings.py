@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from crossing_env._support import validation as check
-from crossing_training.recipes.recipe import FRACTION, HYPERPARAMETERS, Check, whole_count
+from crossing_training.learners.recipes.recipe import FRACTION, HYPERPARAMETERS, Check, whole_count
 
 _NETWORK_KEYS = ("net_arch", "lstm_hidden_size", "enable_critic_lstm")
 

@@ -11,11 +11,11 @@ from crossing_env.settings import Settings
 from crossing_env.views.text import TextStyle
 from crossing_env.views.themes import Theme
 from crossing_env.views.window import Window
-from crossing_training._support.environments import full_options, named_environment
 from crossing_training.play.rounds import LEVELS_IN_A_ROUND, QUIT_KEYS, Round
 from crossing_training.play.screens import open_window, terminal_keys, terminal_screen
 from crossing_training.play.sheets import round_picture, round_text, sheet_lines
-from crossing_training.rollouts.animations import eased
+from crossing_training.scoring.animations import eased
+from crossing_training.scoring.environments import full_options, named_environment
 
 _WINDOW_SIZE = (640, 760)
 _MOVE_SECONDS = 0.16

@@ -10,8 +10,8 @@ from crossing_env.settings import Settings
 from crossing_env.views.scene import Scene
 from crossing_env.views.text import TextStyle, scene_text
 from crossing_env.views.themes import Theme
-from crossing_training._support.environments import full_options, named_environment
-from crossing_training._support.outputs import STANDARD_OUTPUT, check_outputs, write_output
+from crossing_training.reports.outputs import STANDARD_OUTPUT, check_outputs, write_output
+from crossing_training.scoring.environments import full_options, named_environment
 
 
 def show_solution(

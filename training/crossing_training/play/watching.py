@@ -19,20 +19,20 @@ from crossing_env.views.picture import cell_for
 from crossing_env.views.scene import Scene
 from crossing_env.views.text import TextStyle, scene_lines
 from crossing_env.views.window import Window
-from crossing_training._support.environments import played_preset
-from crossing_training._support.outputs import (
+from crossing_training.play.screens import open_window
+from crossing_training.reports.outputs import (
     STANDARD_OUTPUT,
     check_outputs,
     printable,
     standard_output_reserved,
     write_output,
 )
-from crossing_training.play.screens import open_window
-from crossing_training.rollouts.animations import Animation, gif_of
-from crossing_training.rollouts.replays import Replay, replay_policy
-from crossing_training.rollouts.rollout import observation_of
-from crossing_training.rollouts.task import Task
-from crossing_training.rollouts.working_folder import WorkingFolder
+from crossing_training.scoring.animations import Animation, gif_of
+from crossing_training.scoring.environments import played_preset
+from crossing_training.scoring.replays import Replay, replay_policy
+from crossing_training.scoring.rollout import observation_of
+from crossing_training.scoring.task import Task
+from crossing_training.scoring.working_folder import WorkingFolder
 
 _WINDOW_FRAMES_PER_TURN = 10
 

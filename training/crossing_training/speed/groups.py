@@ -7,7 +7,7 @@ from pathlib import Path
 import gymnasium
 
 from crossing_env._support.extras import MissingExtraError, is_installed, require_extra
-from crossing_training.sb3.factory import make_vec_env
+from crossing_training.learners.sb3.factory import make_vec_env
 from crossing_training.speed import peers, workloads
 from crossing_training.speed.jax_rows import jax_rows
 from crossing_training.speed.startup import startup_rows

@@ -12,12 +12,12 @@ from typing import Any
 
 from crossing_training.benchmark.evaluation import evaluate
 from crossing_training.learners import pqn
-from crossing_training.learners.sb3 import learn_sb3
-from crossing_training.sb3.building import torch_threads
+from crossing_training.learners.sb3.building import torch_threads
+from crossing_training.learners.sb3.learner import learn_sb3
+from crossing_training.runs.algorithm import build_algorithm
+from crossing_training.runs.training import run_settings
 from crossing_training.speed.timing import Row
 from crossing_training.speed.workloads import MEDIUM
-from crossing_training.trainer.algorithm import build_algorithm
-from crossing_training.trainer.training import run_settings
 
 FASTEST = tomllib.loads(Path(__file__).with_name("fastest.toml").read_text(encoding="utf-8"))
 _GOAL, _SEEDS, _RECIPE_CHECKS = 0.9, 5, 20

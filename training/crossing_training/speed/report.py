@@ -12,9 +12,9 @@ from pathlib import Path
 from crossing_env._support import validation as check
 from crossing_env._support.extras import is_installed
 from crossing_env._support.writing import json_text
-from crossing_training._support.console import print_grid
-from crossing_training._support.outputs import check_outputs, write_output, write_reports
-from crossing_training._support.progress import progress
+from crossing_training.reports.console import print_grid
+from crossing_training.reports.outputs import check_outputs, write_output, write_reports
+from crossing_training.reports.progress import progress
 from crossing_training.speed.groups import GROUPS, obstacle
 from crossing_training.speed.timing import Row
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from stable_baselines3.common.logger import Logger
 
-from crossing_training.folders.settings import RunSettings
-from crossing_training.sb3.building import torch_threads
+from crossing_training.learners.sb3.building import torch_threads
+from crossing_training.runs.algorithm import build_algorithm
+from crossing_training.runs.settings import RunSettings
+from crossing_training.runs.training import run_settings
 from crossing_training.speed.timing import Row, Workload, compare, limited
-from crossing_training.trainer.algorithm import build_algorithm
-from crossing_training.trainer.training import run_settings
 
 
 def training_rows(seconds: float) -> list[Row]:

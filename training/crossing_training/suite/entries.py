@@ -16,7 +16,6 @@ import cloudpickle
 
 from crossing_env._support import validation as check
 from crossing_env._support.extras import require_extra
-from crossing_training.jobs.imports import own_folders
 from crossing_training.learners import protocol
 from crossing_training.learners.protocol import (
     BUILT_IN,
@@ -26,6 +25,7 @@ from crossing_training.learners.protocol import (
     with_settings,
 )
 from crossing_training.learners.settings import settings_for
+from crossing_training.runs.jobs.imports import own_folders
 from crossing_training.suite.identity import Description, digest, own_files, source_of
 
 _SLOW_TO_IMPORT = ("torch", "stable_baselines3", "sb3_contrib")

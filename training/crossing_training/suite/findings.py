@@ -6,7 +6,7 @@ from typing import Any
 
 from crossing_agents.policy import marked
 
-from crossing_training._support.outputs import printable
+from crossing_training.reports.outputs import printable
 from crossing_training.suite.results import Run, published
 from crossing_training.suite.summary import LearnerSummary, TaskSummary, differences, summarise
 from crossing_training.suite.tasks import TASKS

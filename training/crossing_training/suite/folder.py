@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from crossing_env._support.reading import read_versioned_json
 from crossing_env._support.writing import write_json
-from crossing_training._support.outputs import PathLike
+from crossing_training.reports.outputs import PathLike
 from crossing_training.suite.identity import digest
 from crossing_training.suite.results import FORMAT, RESULT_FILE, Run, task_settings
 from crossing_training.suite.tasks import TASKS

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from crossing_training.reporting.pages import embedded_plot, render_page
+from crossing_training.reports.pages import embedded_plot, render_page
 from crossing_training.suite import plots, tables
 from crossing_training.suite.findings import Findings
 from crossing_training.suite.scoring import LEVELS

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
 
-from crossing_training.jobs.imports import is_installed
+from crossing_training.runs.jobs.imports import is_installed
 
 _OUR_PACKAGES = ("crossing_env", "crossing_agents", "crossing_training")
 _PLAIN = (bool, int, float, complex, str, bytes, type(None))

@@ -15,10 +15,10 @@ from crossing_agents.adapters import FAULTS
 
 from crossing_env import q_values
 from crossing_env._support.writing import write_text
-from crossing_training.jobs.child import printed
 from crossing_training.learners.protocol import with_settings
-from crossing_training.rollouts.rollout import PolicyError, cause_of, play
-from crossing_training.rollouts.task import Task
+from crossing_training.runs.jobs.child import printed
+from crossing_training.scoring.rollout import PolicyError, cause_of, play
+from crossing_training.scoring.task import Task
 from crossing_training.suite.entries import check_unedited, revive
 from crossing_training.suite.folder import TRACEBACK_FILE
 from crossing_training.suite.results import RESULT_FILE, Run

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from crossing_training.reporting.estimates import spread
-from crossing_training.reporting.plots import (
+from crossing_training.reports.estimates import spread
+from crossing_training.reports.plots import (
     COLORS,
     band,
     figure_bytes,

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import crossing_env
 from crossing_env._support.writing import json_text
-from crossing_training._support.outputs import PathLike, write_output
-from crossing_training.reporting.files import figure_format, table_format, write_table
-from crossing_training.reporting.tables import Table, plain_text
+from crossing_training.reports.files import figure_format, table_format, write_table
+from crossing_training.reports.outputs import PathLike, write_output
+from crossing_training.reports.tables import Table, plain_text
 from crossing_training.suite.results import FORMAT, Run, published, task_settings
 from crossing_training.suite.tasks import TASKS
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from crossing_env._support import validation as check
 from crossing_env._support.extras import require_extra
-from crossing_training._support.outputs import PathLike
-from crossing_training._support.progress import progress as show_progress
-from crossing_training.jobs import JobPool, job_pool
+from crossing_training.reports.outputs import PathLike
+from crossing_training.reports.progress import progress as show_progress
+from crossing_training.runs.jobs import JobPool, job_pool
 from crossing_training.suite.report import SuiteReport
 from crossing_training.suite.results import Run, published
 from crossing_training.suite.scoring import LEVELS

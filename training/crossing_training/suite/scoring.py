@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from crossing_env import CrossingVectorEnv
 from crossing_env.registration.suite import SuiteTask
-from crossing_training._support.seeding import seeded_globals
-from crossing_training.rollouts.rollout import PolicyError, cause_of, observation_of, play
-from crossing_training.rollouts.stepper import Stepper
-from crossing_training.rollouts.task import Task
+from crossing_training.scoring.rollout import PolicyError, cause_of, observation_of, play
+from crossing_training.scoring.seeding import seeded_globals
+from crossing_training.scoring.stepper import Stepper
+from crossing_training.scoring.task import Task
 
 LEVELS = {"validation": 500, "test": 1000}
 """How many levels of each split are played, from level 0."""

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from crossing_training.reporting import statistics
-from crossing_training.reporting.estimates import ENOUGH_SEEDS, Estimate
+from crossing_training.reports import statistics
+from crossing_training.reports.estimates import ENOUGH_SEEDS, Estimate
 from crossing_training.suite.results import Run
 
 _CURVE_POINTS = 10

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from crossing_training.reporting.estimates import ENOUGH_SEEDS, NOTHING, SPREADS, number, shown
-from crossing_training.reporting.tables import Table
+from crossing_training.reports.estimates import ENOUGH_SEEDS, NOTHING, SPREADS, number, shown
+from crossing_training.reports.tables import Table
 from crossing_training.suite.findings import Findings
 from crossing_training.suite.monitor import MARKS
 from crossing_training.suite.summary import LearnerSummary, TaskSummary

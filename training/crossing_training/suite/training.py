@@ -10,9 +10,9 @@ from crossing_agents import Policy
 from crossing_agents.adapters import FAULTS
 
 from crossing_env.registration.suite import SuiteTask
-from crossing_training._support.seeding import seeded_globals
 from crossing_training.learners.protocol import Learner, checkpoints
-from crossing_training.rollouts.values import value_errors
+from crossing_training.scoring.seeding import seeded_globals
+from crossing_training.scoring.values import value_errors
 from crossing_training.suite.monitor import Monitor
 from crossing_training.suite.scoring import check_fair, held_out, score
 

@@ -7,8 +7,8 @@ import re
 import numpy as np
 import pytest
 from crossing_training.play.rounds import Round
-from crossing_training.rollouts.replays import replay_actions
-from crossing_training.rollouts.task import Task
+from crossing_training.scoring.replays import replay_actions
+from crossing_training.scoring.task import Task
 from PIL import Image
 
 from crossing_env import Action, CrossingEnv, solve

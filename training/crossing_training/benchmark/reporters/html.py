@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from crossing_env.views.drawings import png_bytes
-from crossing_training._support.outputs import printable
 from crossing_training.benchmark.reporters import plots
 from crossing_training.benchmark.reporters.tables import (
     environment_tables,
@@ -15,11 +14,12 @@ from crossing_training.benchmark.reporters.tables import (
     win_estimate,
 )
 from crossing_training.benchmark.results import Benchmark, Result
-from crossing_training.reporting.pages import data_url, embedded_plot, render_page
-from crossing_training.reporting.plots import COLORS
-from crossing_training.rollouts.animations import Animation, gif_of
-from crossing_training.rollouts.episodes import Failure, failures_to_show
-from crossing_training.rollouts.replays import replay_actions
+from crossing_training.reports.outputs import printable
+from crossing_training.reports.pages import data_url, embedded_plot, render_page
+from crossing_training.reports.plots import COLORS
+from crossing_training.scoring.animations import Animation, gif_of
+from crossing_training.scoring.episodes import Failure, failures_to_show
+from crossing_training.scoring.replays import replay_actions
 
 _MOVES_SHOWN = 12
 _BOARD_PIXELS = 230

@@ -1,9 +1,9 @@
 """The reporters that draw. They need the `report` extra, which is loaded only when they run."""
 
 from crossing_env._support.extras import require_extra
-from crossing_training._support.outputs import PathLike, write_output
 from crossing_training.benchmark.results import Benchmark
-from crossing_training.reporting.files import figure_format
+from crossing_training.reports.files import figure_format
+from crossing_training.reports.outputs import PathLike, write_output
 
 
 def write_figure(benchmark: Benchmark, path: PathLike, *, overwrite: bool = False) -> None:

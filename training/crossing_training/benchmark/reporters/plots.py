@@ -10,8 +10,8 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from crossing_training.benchmark.reporters.tables import marked_name, task_title, win_estimate
 from crossing_training.benchmark.results import Benchmark, Result
-from crossing_training.reporting.estimates import spread
-from crossing_training.reporting.plots import (
+from crossing_training.reports.estimates import spread
+from crossing_training.reports.plots import (
     COLORS,
     band,
     figure_bytes,

@@ -6,8 +6,8 @@ from typing import Any
 from crossing_agents.policy import marked
 
 from crossing_training.benchmark.results import Benchmark, Result
-from crossing_training.reporting.estimates import NOTHING, SPREADS, Estimate, number, shown
-from crossing_training.reporting.tables import Table
+from crossing_training.reports.estimates import NOTHING, SPREADS, Estimate, number, shown
+from crossing_training.reports.tables import Table
 
 
 def tables_of(benchmark: Benchmark, *, brief: bool = False) -> list[Table]:

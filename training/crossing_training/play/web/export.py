@@ -16,12 +16,9 @@ from crossing_agents import load_policy
 from crossing_env import Action, CrossingEnv, Level
 from crossing_env.rewards import Rewards
 from crossing_env.settings import Settings
-from crossing_training._support.environments import (
-    full_options,
-    named_environment,
-    played_preset,
-)
-from crossing_training._support.outputs import (
+from crossing_training.play.rounds import LEVELS_IN_A_ROUND, POINTS_AT_PAR, Box
+from crossing_training.play.web.tables import Pictures, check_size, move_tables
+from crossing_training.reports.outputs import (
     STANDARD_OUTPUT,
     PathLike,
     check_outputs,
@@ -29,11 +26,14 @@ from crossing_training._support.outputs import (
     standard_output_reserved,
     write_output,
 )
-from crossing_training.play.rounds import LEVELS_IN_A_ROUND, POINTS_AT_PAR, Box
-from crossing_training.play.web.tables import Pictures, check_size, move_tables
-from crossing_training.rollouts.replays import replay_policy
-from crossing_training.rollouts.task import Task
-from crossing_training.rollouts.working_folder import WorkingFolder
+from crossing_training.scoring.environments import (
+    full_options,
+    named_environment,
+    played_preset,
+)
+from crossing_training.scoring.replays import replay_policy
+from crossing_training.scoring.task import Task
+from crossing_training.scoring.working_folder import WorkingFolder
 
 _MOST_BYTES = 2_000_000
 _LEVELS_SAMPLED = 3

@@ -1,1 +1,0 @@
-"""Naming environments, printing, progress, output files and seeding."""

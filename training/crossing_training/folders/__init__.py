@@ -1,1 +1,0 @@
-"""What run folders and sweep folders store."""

@@ -1,6 +1,0 @@
-"""Training recipes: TOML data, with the user's own file and settings laid over the shipped one."""
-
-from crossing_training.recipes.reading import load_recipe
-from crossing_training.recipes.recipe import Recipe
-
-__all__ = ["Recipe", "load_recipe"]

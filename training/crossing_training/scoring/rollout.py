@@ -1,0 +1,125 @@
+"""One policy playing one task. Training's validation and closing figure come from here too."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from crossing_agents.adapters import FAULTS, RowError
+from crossing_agents.policy import Policy, observation_part
+
+from crossing_env._support import validation as check
+from crossing_env.settings import ENGINES
+from crossing_training.scoring.episode_batch import EpisodeBatch
+from crossing_training.scoring.episodes import Episodes
+from crossing_training.scoring.seeding import seeded_globals
+from crossing_training.scoring.stepper import Stepper
+from crossing_training.scoring.task import Task
+
+_MOST_SLOTS = {"compiled": 4096, "model": 64}
+_MOST_SLOTS_WITH_TABLES = 256
+_OBSERVATION_BYTES = 2**22
+
+
+class PolicyError(Exception):
+    """A policy raised, or gave a bad action. The message names the level."""
+
+
+def observation_of(policy: Policy, task: Task) -> dict[str, Any]:
+    """The observation options that the policy plays this task with, defaults filled in."""
+    return observation_part(task.settings_for(policy.observation_options).encoder.options)
+
+
+def play(
+    policy: Policy,
+    task: Task,
+    *,
+    stochastic: bool = False,
+    batch_size: int | None = None,
+    engine: str = "compiled",
+    wrapper: Callable[[Any], Any] | None = None,
+    env_wrapper: Callable[[Any], Any] | None = None,
+    advance: Callable[[int], None] = lambda finished: None,
+) -> Episodes:
+    """Every episode of the task. `engine="model"` plays them on the single environment."""
+    check.choice("engine", engine, ENGINES)
+    if batch_size is None:
+        batch_size = _slots(policy, task, "model" if env_wrapper else engine)
+    slots = check.integer("batch_size", batch_size, 1)
+    batch = EpisodeBatch(task, policy.observation_options, slots, engine, env_wrapper)
+    venv: Any = None
+    if wrapper is not None:
+        from crossing_training.scoring.wrapped import wrap
+
+        venv = wrap(batch, wrapper)
+    observations = batch.observations if venv is None else venv.reset()
+    ended = np.zeros(batch.slots, np.bool_)
+    with seeded_globals(task.seed):
+        player = _Player(policy, batch, stochastic)
+        while batch.finished < task.episodes:
+            actions = player.choose(observations, ended)
+            if venv is None:
+                ended, observations = batch.step(actions)[1], batch.observations
+            else:
+                observations, _, ended, _ = venv.step(actions)
+            advance(batch.finished)
+    batch.episodes.seconds_per_decision = player.seconds / player.decisions
+    return batch.episodes
+
+
+def _slots(policy: Policy, task: Task, engine: str) -> int:
+    settings = task.settings_for(policy.observation_options)
+    by_memory = max(16, _OBSERVATION_BYTES // math.prod(settings.encoder.space().shape or ()))
+    most = min(_MOST_SLOTS[engine], by_memory)
+    return min(most, _MOST_SLOTS_WITH_TABLES) if settings.dynamics.slip and task.split else most
+
+
+class _Player:
+    """Times a policy's moves on a batch, and finds the level on which it fails."""
+
+    def __init__(self, policy: Policy, batch: EpisodeBatch, stochastic: bool) -> None:
+        self._memoryless, self._batch = policy.memoryless, batch
+        self.seconds, self.decisions = 0.0, 0
+        try:
+            self._stepper = Stepper(policy, batch, batch.task.seed, stochastic=stochastic)
+        except FAULTS as error:
+            raise PolicyError(f"before level {batch.level_of(0)}: {cause_of(error)}") from error
+
+    def choose(self, observations: Any, ended: Any) -> Any:
+        batch = self._batch
+        # A policy with memory keeps it by row, so it is always shown every row.
+        narrow = self._memoryless and not batch.live.all()
+        rows = np.flatnonzero(batch.live) if narrow else slice(None)
+        began, actions = time.perf_counter(), np.zeros(batch.slots, np.int64)
+        try:
+            actions[rows] = self._ask(observations, ended, rows)
+        except FAULTS as error:
+            level = batch.level_of(self._culprit(error, observations, ended))
+            raise PolicyError(f"on level {level}: {cause_of(error)}") from error
+        self.seconds += time.perf_counter() - began
+        self.decisions += len(batch.rows)
+        return actions
+
+    def _ask(self, observations: Any, ended: Any, rows: Any) -> Any:
+        batch = self._batch
+        batch.rows = np.arange(batch.slots)[rows]
+        return self._stepper.actions(observations[rows], batch.action_masks[rows], ended[rows])
+
+    def _culprit(self, error: BaseException, observations: Any, ended: Any) -> int:
+        rows = self._batch.rows
+        if isinstance(error, RowError):
+            return int(rows[error.row])
+        for row in rows:
+            self._stepper.restart()
+            try:
+                self._ask(observations, ended, [row])
+            except FAULTS:
+                return int(row)
+        return int(rows[0])
+
+
+def cause_of(error: BaseException) -> str:
+    """What a policy raised, on one line."""
+    text = str(error) if isinstance(error, RowError) else f"{type(error).__name__}: {error}"
+    return " ".join(text.split())

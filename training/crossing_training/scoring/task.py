@@ -1,0 +1,133 @@
+"""What a benchmark asks of every policy: which levels, under which settings."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossing_env import Level
+from crossing_env._support import validation as check
+from crossing_env.levels.files import level_sources
+from crossing_env.registration import id_options
+from crossing_env.rewards import STEPS_PER_ROW, Rewards
+from crossing_env.settings import Dynamics, Settings
+from crossing_training.scoring.environments import (
+    full_options,
+    merge_options,
+    named_environment,
+    without_observation,
+)
+
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+MOST_EPISODES = 10**8
+
+
+class Task:
+    """Episode i plays level start_level + i, cycling a fixed list or a range of `num_levels`."""
+
+    def __init__(
+        self,
+        env: str | os.PathLike[str] | Level,
+        options: Mapping[str, Any] | None = None,
+        *,
+        episodes: int = 1000,
+        split: str | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.env_id, given = named_environment(env, options)
+        self.episodes = check.integer("episodes", episodes, 1, MOST_EPISODES)
+        self.seed = check.integer("seed", seed, 0)
+        self.given = {"split": "test", **merge_options(given, split=split)}
+        """The options as the user gave them, with the split and its range of levels."""
+        if self.given["split"] != "train" and "num_levels" in id_options(self.env_id):
+            self.given.setdefault("num_levels", None)  # An id limits only its training levels.
+        game = without_observation(full_options(self.env_id, self.given))
+        self.settings = Settings.parse(game)
+        playlist = self.settings.playlist
+        self.name = self.env_id
+        if (levels := self.given.get("levels")) is not None:
+            is_path = isinstance(levels, str | os.PathLike) and "\n" not in os.fspath(levels)
+            self.name = os.fspath(levels) if is_path else "own levels"
+        self.split = None if playlist.fixed_levels else playlist.split
+        """None for a fixed list, which is the same in every split."""
+        self.level_count = min(playlist.count, self.episodes)
+        self._first_seed = np.random.SeedSequence(self.seed).generate_state(1, np.uint64)[0]
+        self._exact_bests: dict[int, float] = {}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, settings=state.get("settings") or state["setup"])  # Format 1.
+
+    def settings_for(self, observation: Mapping[str, Any]) -> Settings:
+        """The settings for a policy that declares these observation options."""
+        return self.settings.with_observation(full_options(self.env_id, self.given, observation))
+
+    def numbers(self, episodes: Integers) -> Integers:
+        """The level number of each of these episodes."""
+        return self.settings.playlist.start_level + episodes % self.level_count
+
+    def seeds(self, episodes: Integers) -> NDArray[np.uint64]:
+        """Each episode's own seed, so that its slips depend on neither batch size nor policy."""
+        return np.asarray(episodes.astype(np.uint64) + self._first_seed)
+
+    def level(self, number: int) -> Level:
+        """The level with this number."""
+        return self.settings.playlist.source.solved(number)[0]
+
+    @property
+    def longest_episode(self) -> int:
+        """The largest step limit of any level."""
+        return self.settings.longest_episode
+
+    def check_scorable(self) -> None:
+        """Refuse, before any play, a level whose best return is too much work to find."""
+        first = self.settings.playlist.start_level
+        scored = replace(self.settings, dynamics=self._regret_dynamics)
+        if found := scored.hard_to_solve(range(first, first + self.level_count)):
+            raise ValueError(f"{self._name_of(found[0])} has no exact regret: {found[1]}")
+
+    @property
+    def _regret_dynamics(self) -> Dynamics:
+        return replace(self.settings.dynamics, rewards=Rewards())
+
+    def _name_of(self, number: int) -> str:
+        levels = self.given.get("levels")
+        source = None if levels is None else level_sources(levels)[number]
+        is_file = isinstance(source, str | os.PathLike)
+        return str(source) if is_file else f"level {number} of {self.name}"
+
+    def goal_rows(self, numbers: Integers) -> Integers:
+        """Each level's goal row."""
+        return self._goal_rows[numbers if self.split is None else np.zeros_like(numbers)]
+
+    def best_returns(self, numbers: Integers, pars: Integers) -> Floats:
+        """The best expected return on each level within the step limit, under default rewards."""
+        goal_rows = self.goal_rows(numbers)
+        best: Floats = Rewards().total(goal_rows, pars, goal_rows, won=True)
+        # Within the usual limit a win beats every other ending, so the shortest win is best.
+        limit = np.minimum(STEPS_PER_ROW * goal_rows, self.longest_episode)
+        unsure = (pars < 0) | (pars > limit) | (self.settings.dynamics.slip > 0)
+        if unsure.any():
+            distinct, places = np.unique(numbers[unsure], return_inverse=True)
+            best[unsure] = np.array([self._exact_best(int(one)) for one in distinct])[places]
+        return best
+
+    @cached_property
+    def _goal_rows(self) -> Integers:
+        levels = self.settings.playlist.fixed_levels or [self.level(0)]
+        return np.array([level.goal_row for level in levels])
+
+    def _exact_best(self, number: int) -> float:
+        if number not in self._exact_bests:
+            dynamics, (level, par) = (
+                self._regret_dynamics,
+                self.settings.playlist.source.solved(number),
+            )
+            limit = dynamics.step_limit(level.goal_row)
+            self._exact_bests[number] = dynamics.best_return(level, par, limit)
+        return self._exact_bests[number]
