@@ -5,7 +5,7 @@ TORCH_INDEX ?=
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test test-slow test-package test-compat test-jax lint docs api experiments speed pages gifs
+.PHONY: demo test test-slow test-package test-compat test-jax lint docs experiments speed pages gifs
 
 demo: .venv/.train
 	$(BIN)/crossing train medium --out runs/demo --overwrite
@@ -52,8 +52,6 @@ lint: .venv/.all
 docs: .venv/.all
 	rm -rf site/manual
 	$(BIN)/python scripts/manual.py site/manual
-
-api: docs
 
 # These take hours. The benchmarks of the probes and the audit run only what their files lack.
 experiments: .venv/.train .venv-jax/.all
