@@ -20,6 +20,7 @@ class BlindPolicy(Policy):
     """
 
     memoryless = False
+    any_dtype = True
 
     def __init__(self, actions: Sequence[int] | None = None, training_levels: int = 500) -> None:
         super().__init__()

@@ -21,6 +21,8 @@ class LookaheadPolicy(Policy):
     and breaks ties at random.
     """
 
+    any_dtype = True
+
     def __init__(self, depth: int, seed: int | None = None) -> None:
         super().__init__(seed)
         self.depth = check.integer("the depth of a lookahead policy", depth, 1, MAX_VIEW)

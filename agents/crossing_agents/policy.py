@@ -31,6 +31,9 @@ class Policy:
     memoryless = True
     """Whether each row of a batch is decided alone, with nothing carried between calls."""
 
+    any_dtype = False
+    """Whether it plays alike on planes of any dtype, so that scoring may give it the smallest."""
+
     trained_on: Mapping[str, Any] | None = None
     """For a trained policy, the environment `options` and the `gamma`, where they are known."""
 

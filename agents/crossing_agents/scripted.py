@@ -11,6 +11,8 @@ from crossing_agents.policy import Actions, Policy, ask
 class RandomPolicy(Policy):
     """Uniform over the four actions, even when asked to be deterministic."""
 
+    any_dtype = True
+
     def act(self, observations: NDArray[Any]) -> Actions:
         return self.rng.integers(4, size=len(observations))
 
@@ -21,6 +23,8 @@ class RandomPolicy(Policy):
 
 class ForwardPolicy(Policy):
     """Always up."""
+
+    any_dtype = True
 
     def act(self, observations: NDArray[Any]) -> Actions:
         return np.zeros(len(observations), np.int64)
@@ -58,6 +62,8 @@ class PrivilegedPolicy(Policy):
 
 class OraclePolicy(PrivilegedPolicy):
     """The first optimal move, or UP where there is none. Give it the environment that it plays."""
+
+    any_dtype = True
 
     def act(self, observations: NDArray[Any]) -> Actions:
         """An action for each environment."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from crossing_training.benchmark.metrics import wilson_interval
 from crossing_training.reports import statistics
+from crossing_training.scoring.metrics import wilson_interval
 from scipy import stats
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from crossing_agents import RandomPolicy
 
-from crossing_training.benchmark.results import Result
 from crossing_training.reports import statistics
 from crossing_training.reports.estimates import ENOUGH_SEEDS
+from crossing_training.scoring.results import Result
 from crossing_training.scoring.rollout import play
 
 

@@ -14,8 +14,9 @@ from crossing_env._support.extras import has_extra
 from crossing_training.benchmark.diagnostics import diagnose as diagnose_network
 from crossing_training.benchmark.exactness import exact_figures
 from crossing_training.benchmark.methods import Method, load_methods
-from crossing_training.benchmark.results import Benchmark, Result
+from crossing_training.benchmark.results import Benchmark
 from crossing_training.reports.progress import progress as show_progress
+from crossing_training.scoring.results import Result
 from crossing_training.scoring.rollout import PolicyError, cause_of, observation_of, play
 from crossing_training.scoring.task import Task
 

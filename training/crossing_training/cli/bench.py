@@ -2,7 +2,6 @@
 
 import glob
 import os
-import sys
 from typing import Annotated, Any
 
 import typer
@@ -60,75 +59,38 @@ def bench(
     overwrite: Overwrite = False,
 ) -> None:
     """Compare policies on the same unseen levels, against the exact optimum."""
-    from crossing_env._support import validation as check
-    from crossing_env._support.extras import require_extra
-    from crossing_training.benchmark import reporters
-    from crossing_training.benchmark.evaluation import evaluate
-    from crossing_training.reports.files import figure_format
-    from crossing_training.reports.outputs import (
-        check_outputs,
-        printable,
-        standard_output_reserved,
-        write_reports,
+    from crossing_training.benchmark.command import run_bench
+
+    paths = {"json": json, "csv": csv, "markdown": markdown, "html": html}
+    passed = run_bench(
+        [_policy(text) for text in policy or ()],
+        envs,
+        paths | {"figure": plot, "curves": curves},
+        min_win_rate,
+        overwrite,
+        baselines=[_policy(text) for text in baseline or ()],
+        episodes=episodes,
+        split=split,
+        seed=seed,
+        env_options=parse_pairs(env_option),
+        stochastic=stochastic,
+        exact=exact,
+        diagnose=diagnose,
+        gamma=gamma,
+        wrapper=_wrappers(wrapper),
+        env_wrapper=_wrappers(env_wrapper),
+        batch_size=batch_size,
+        allow_pickle=allow_pickle,
     )
-
-    writers = {
-        reporters.write_json: json,
-        reporters.write_csv: csv,
-        reporters.write_markdown: markdown,
-        reporters.write_html: html,
-        reporters.write_figure: plot,
-        reporters.write_curves: curves,
-    }
-    policies, baselines = (list(map(_policy, names or ())) for names in (policy, baseline))
-    options = parse_pairs(env_option)
-    wrappers = [text.rpartition("=")[2] for text in (*(wrapper or ()), *(env_wrapper or ()))]
-    inputs = (envs, policies, baselines, options, wrappers)
-    check_outputs(*writers.values(), overwrite=overwrite, inputs=inputs)
-    if not policy and (not baseline or min_win_rate is not None):
-        raise ValueError("name at least one --policy, as in --policy oracle")
-    if min_win_rate is not None:
-        check.number("--min-win-rate", min_win_rate, 0, 1)
-    if html is not None:
-        require_extra("report", "the HTML report")
-    for figure in filter(None, (plot, curves)):
-        figure_format(figure)
-
-    with standard_output_reserved(*writers.values()):
-        benchmark = evaluate(
-            policies,
-            envs,
-            baselines=baselines,
-            episodes=episodes,
-            split=split,
-            seed=seed,
-            env_options=options,
-            stochastic=stochastic,
-            exact=exact,
-            diagnose=diagnose,
-            gamma=gamma,
-            wrapper=_wrappers(wrapper),
-            env_wrapper=_wrappers(env_wrapper),
-            batch_size=batch_size,
-            allow_pickle=allow_pickle,
-            progress=True,
-        )
-    write_reports(writers, benchmark, reporters.print_table, overwrite)
-    failures = benchmark.failures(min_win_rate)
-    for failure in failures:
-        print(printable(failure), file=sys.stderr)
-    raise typer.Exit(1 if failures else 0)
+    raise typer.Exit(0 if passed else 1)
 
 
-def _wrappers(texts: list[str] | None) -> Any:
-    """One wrapper, or a mapping from policies' names to wrappers."""
-    from crossing_training.scoring.working_folder import imported_wrapper
-
-    parts = [text.rpartition("=") for text in texts or ()]
-    found = {name: imported_wrapper(source) for name, _, source in parts}
-    if len(found) < len(parts) or ("" in found and len(found) > 1):
+def _wrappers(texts: list[str] | None) -> dict[str, str]:
+    """The wrapper's source for each policy's name, where an empty name stands for all."""
+    found = {name: source for name, _, source in (text.rpartition("=") for text in texts or ())}
+    if len(found) < len(texts or ()) or ("" in found and len(found) > 1):
         raise ValueError("give one wrapper for all, or NAME=FILE.py:FUNCTION once for each policy")
-    return found.get("", found or None)
+    return found
 
 
 def _policy(text: str) -> Any:

@@ -2,17 +2,21 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from crossing_training.reports.estimates import Estimate, spread
 from crossing_training.reports.outputs import printable
+
+Curves = Mapping[str, Sequence[Sequence[tuple[int, float]]]]
 
 COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#999933")
 _STYLE: Any = {
@@ -52,6 +56,24 @@ def band(axes: Axes, across: Any, estimate: Estimate, **look: Any) -> Any:
     if ends := spread(estimate):
         axes.fill_between(across, *ends, color=line.get_color(), alpha=0.15, linewidth=0)
     return line
+
+
+def learning_curves(axes: Axes, curves: Curves) -> None:
+    """Validation win rate through training: a colour for each method, and a line for each seed."""
+    lines = []
+    for index, seeds in enumerate(curves.values()):
+        look: Any = {"color": f"C{index}", "alpha": 1 if len(seeds) == 1 else 0.55, "marker": "."}
+        drawn = [axes.plot(*np.transpose(one), **look)[0] for one in seeds]
+        lines.append(drawn[0])
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    label_rates(axes, "training steps", "validation win rate", lines, list(curves))
+
+
+def label_rates(axes: Axes, across: str, up: str, lines: list[Any], names: list[str]) -> None:
+    """Label a plot of rates, and name its lines in a legend."""
+    axes.set(xlabel=across, ylabel=up, ylim=(-0.03, 1.03))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(lines, [legend_label(short_label(name)) for name in names], fontsize=8)
 
 
 def legend_label(name: str) -> str:

@@ -47,7 +47,10 @@ def play(
     if batch_size is None:
         batch_size = _slots(policy, task, "model" if env_wrapper else engine)
     slots = check.integer("batch_size", batch_size, 1)
-    batch = EpisodeBatch(task, policy.observation_options, slots, engine, env_wrapper)
+    observation = observation_of(policy, task)
+    if policy.any_dtype and "flatten" in observation and not (wrapper or env_wrapper):
+        observation["dtype"] = "int8"
+    batch = EpisodeBatch(task, observation, slots, engine, env_wrapper)
     venv: Any = None
     if wrapper is not None:
         from crossing_training.scoring.wrapped import wrap

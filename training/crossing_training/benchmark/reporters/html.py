@@ -7,19 +7,20 @@ from typing import Any
 
 from crossing_env.views.drawings import png_bytes
 from crossing_training.benchmark.reporters import plots
-from crossing_training.benchmark.reporters.tables import (
+from crossing_training.benchmark.results import Benchmark
+from crossing_training.benchmark.tables import (
     environment_tables,
     marked_name,
     seed_tables,
     win_estimate,
 )
-from crossing_training.benchmark.results import Benchmark, Result
 from crossing_training.reports.outputs import printable
 from crossing_training.reports.pages import data_url, embedded_plot, render_page
-from crossing_training.reports.plots import COLORS
+from crossing_training.reports.plots import COLORS, learning_curves
 from crossing_training.scoring.animations import Animation, gif_of
 from crossing_training.scoring.episodes import Failure, failures_to_show
 from crossing_training.scoring.replays import replay_actions
+from crossing_training.scoring.results import Result
 
 _MOVES_SHOWN = 12
 _BOARD_PIXELS = 230
@@ -34,7 +35,7 @@ def page(benchmark: Benchmark) -> str:
         Path(__file__).with_name("report.html.jinja"),
         benchmark=benchmark,
         sections=[_section(benchmark, results) for results in benchmark.by_environment],
-        seed_tables=seed_tables(benchmark),
+        seed_tables=seed_tables(benchmark.results, benchmark.across_seeds),
         profile=profile,
     )
 
@@ -42,7 +43,7 @@ def page(benchmark: Benchmark) -> str:
 def _section(benchmark: Benchmark, results: Sequence[Result]) -> dict[str, Any]:
     played, charts = [result for result in results if result.runs], []
     if curves := {result.policy: result.curves for result in played if result.curves}:
-        charts.append(("Learning curves", partial(plots.learning_curves, curves=curves)))
+        charts.append(("Learning curves", partial(learning_curves, curves=curves)))
     if played:
         charts.append(("Win rate by par", partial(plots.wins_by_par, results=played)))
     for result in played:
@@ -50,7 +51,7 @@ def _section(benchmark: Benchmark, results: Sequence[Result]) -> dict[str, Any]:
             draw = partial(plots.critic_values, points=critic["points"])
             charts.append((f"The critic of {printable(result.policy)}", draw))
     return {
-        "tables": environment_tables(benchmark, results),
+        "tables": environment_tables(results, benchmark.comparisons),
         "tracks": [
             (printable(marked_name(one)), COLORS[6 if one.baseline else 0], win_estimate(one))
             for one in played

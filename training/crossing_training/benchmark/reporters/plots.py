@@ -8,19 +8,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from crossing_training.benchmark.reporters.tables import marked_name, task_title, win_estimate
-from crossing_training.benchmark.results import Benchmark, Result
+from crossing_training.benchmark.results import Benchmark
+from crossing_training.benchmark.tables import marked_name, task_title, win_estimate
 from crossing_training.reports.estimates import spread
 from crossing_training.reports.plots import (
     COLORS,
     band,
     figure_bytes,
-    legend_label,
+    label_rates,
+    learning_curves,  # noqa: F401
     short_label,
     styled,
 )
-
-Curves = Mapping[str, Sequence[Sequence[tuple[int, float]]]]
+from crossing_training.scoring.results import Result
 
 
 def paper_figure(benchmark: Benchmark, kind: str) -> bytes:
@@ -57,7 +57,7 @@ def curves_figure(benchmark: Benchmark, kind: str) -> bytes:
             ]
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
             names = list(map(marked_name, results))
-            _finish(axes, "training steps", "validation win rate", lines, names)
+            label_rates(axes, "training steps", "validation win rate", lines, names)
         return figure_bytes(figure, kind)
 
 
@@ -69,17 +69,6 @@ def _mean_curve(axes: Axes, result: Result, color: str) -> Any:
     return band(axes, steps, curve, color=color, marker="." if len(steps) < 3 else "")
 
 
-def learning_curves(axes: Axes, curves: Curves) -> None:
-    """Validation win rate through training: a colour for each method, and a line for each seed."""
-    lines = []
-    for index, seeds in enumerate(curves.values()):
-        look: Any = {"color": f"C{index}", "alpha": 1 if len(seeds) == 1 else 0.55, "marker": "."}
-        drawn = [axes.plot(*np.transpose(one), **look)[0] for one in seeds]
-        lines.append(drawn[0])
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    _finish(axes, "training steps", "validation win rate", lines, list(curves))
-
-
 def wins_by_par(axes: Axes, results: Sequence[Result]) -> None:
     """Win rate against par, for the pars of five episodes or more."""
     lines = []
@@ -88,7 +77,7 @@ def wins_by_par(axes: Axes, results: Sequence[Result]) -> None:
         rows = [row for row in rows if row["episodes"] >= 5 and row["par"] > 0] or rows
         lines += axes.plot([row["par"] for row in rows], [row["win_rate"] for row in rows], ".-")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    _finish(axes, "par", "win rate", lines, [result.label for result in results])
+    label_rates(axes, "par", "win rate", lines, [result.label for result in results])
 
 
 def critic_values(axes: Axes, points: Sequence[Sequence[float]]) -> None:
@@ -103,7 +92,7 @@ def profiles(axes: Axes, methods: Sequence[Mapping[str, Any]]) -> None:
     """The share of runs that reach each share of regret saved."""
     lines = [band(axes, one["profile"]["thresholds"], one["profile"]) for one in methods]
     names = [method["policy"] for method in methods]
-    _finish(axes, "regret saved, from random (0) to optimal (1)", "share of runs", lines, names)
+    label_rates(axes, "regret saved, from random (0) to optimal (1)", "share of runs", lines, names)
 
 
 def _outcomes(wins: Axes, regrets: Axes, results: Sequence[Result]) -> None:
@@ -126,9 +115,3 @@ def _outcomes(wins: Axes, regrets: Axes, results: Sequence[Result]) -> None:
     )
     wins.xaxis.set_major_formatter(PercentFormatter(1))
     regrets.set(xlabel="mean regret")
-
-
-def _finish(axes: Axes, across: str, up: str, lines: list[Any], names: list[str]) -> None:
-    axes.set(xlabel=across, ylabel=up, ylim=(-0.03, 1.03))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(lines, [legend_label(short_label(name)) for name in names], fontsize=8)

@@ -6,8 +6,7 @@ import numpy as np
 
 from crossing_env import __version__
 from crossing_env._support.writing import json_text
-from crossing_training.benchmark.reporters.tables import tables_of
-from crossing_training.benchmark.results import Benchmark
+from crossing_training.benchmark.results import Benchmark, tables_of
 from crossing_training.reports.files import csv_lines, csv_name
 from crossing_training.reports.outputs import PathLike, opened, write_output
 from crossing_training.reports.tables import markdown, print_tables

@@ -5,41 +5,33 @@ from typing import Any
 
 from crossing_agents.policy import marked
 
-from crossing_training.benchmark.results import Benchmark, Result
 from crossing_training.reports.estimates import NOTHING, SPREADS, Estimate, number, shown
 from crossing_training.reports.tables import Table
-
-
-def tables_of(benchmark: Benchmark, *, brief: bool = False) -> list[Table]:
-    """Every table that has rows. If `brief`, differences are from the first policy alone."""
-    tables = []
-    for results in benchmark.by_environment:
-        tables += environment_tables(benchmark, results, brief=brief)
-    return tables + seed_tables(benchmark)
+from crossing_training.scoring.results import Result
 
 
 def environment_tables(
-    benchmark: Benchmark, results: Sequence[Result], *, brief: bool = False
+    results: Sequence[Result], comparisons: Sequence[Mapping[str, Any]], *, brief: bool = False
 ) -> list[Table]:
     """The tables of one environment, its outcomes first."""
     played = [result for result in results if result.runs]
-    pairs = [pair for pair in benchmark.comparisons if pair["env"] == results[0].env]
+    pairs = [pair for pair in comparisons if pair["env"] == results[0].env]
     pairs = [pair for pair in pairs if not brief or pair["first"] == pairs[0]["first"]]
     tables = [
         _outcomes(results),
         _play(played),
         _exact(played),
         _diagnostics(played),
-        _pairs(pairs, _labels(benchmark)),
+        _pairs(pairs, _labels(results)),
     ]
     return [table for table in tables if table.rows]
 
 
-def seed_tables(benchmark: Benchmark) -> list[Table]:
+def seed_tables(results: Sequence[Result], across_seeds: Mapping[str, Any] | None) -> list[Table]:
     """The tables over training seeds, where some method has several."""
-    if benchmark.across_seeds is None:
+    if across_seeds is None:
         return []
-    labels = _labels(benchmark)
+    labels = _labels(results)
     scores = [
         [
             labels[one["policy"]],
@@ -47,11 +39,11 @@ def seed_tables(benchmark: Benchmark) -> list[Table]:
             *(shown(one.get(name), "{:.3f}") for name in ("interquartile_mean", "mean")),
             str(one.get("learned_nothing", NOTHING)),
         ]
-        for one in benchmark.across_seeds["methods"]
+        for one in across_seeds["methods"]
     ]
     chances = [
         [f"{labels[one['first']]} over {labels[one['second']]}", shown(one, "{:.2f}")]
-        for one in benchmark.across_seeds["probability_of_improvement"]
+        for one in across_seeds["probability_of_improvement"]
     ]
     note = "Regret saved is the share of the random policy's regret that a run avoids."
     headings = ("policy", "seeds", "interquartile mean", "mean", "runs that learned nothing")
@@ -96,8 +88,8 @@ def win_estimate(result: Result) -> Estimate:
     return {"value": value, "interval": result.figures["win_rate_interval"]}
 
 
-def _labels(benchmark: Benchmark) -> dict[str, str]:
-    return {result.policy: result.label for result in benchmark.results}
+def _labels(results: Sequence[Result]) -> dict[str, str]:
+    return {result.policy: result.label for result in results}
 
 
 def _outcomes(results: Sequence[Result]) -> Table:
