@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from crossing_training import audit
-from crossing_training.diagnosis.audit import stand_in
+from crossing_training.diagnosis.audit import hook
 
 # These scripts check what they see, and fail if it is wrong.
 OWN_ENV = """
@@ -28,7 +28,7 @@ def seen(env):
 
 
 def test_it_is_written_for_python_3_9_and_imports_only_numpy():
-    tree = ast.parse(Path(stand_in.__file__).read_text(), feature_version=(3, 9))
+    tree = ast.parse(Path(hook.__file__).read_text(), feature_version=(3, 9))
     imports = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
     names = {(getattr(node, "module", None) or node.names[0].name) for node in imports}
     assert {name.split(".")[0] for name in names} - sys.stdlib_module_names == {"numpy"}

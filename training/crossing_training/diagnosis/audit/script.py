@@ -68,7 +68,7 @@ def running(command: Sequence[str], orders: dict[str, Any], here: bool) -> Itera
         hook, mirror, output = folder / "hook", folder / "mirror", folder / "output"
         words, place = (command, Path.cwd()) if here else mirror_command(command, mirror)
         hook.mkdir()
-        shutil.copy(Path(__file__).with_name("stand_in.py"), hook / "crossing_stand_in.py")
+        shutil.copytree(Path(__file__).with_name("hook"), hook / "crossing_stand_in")
         (hook / "sitecustomize.py").write_text("__import__('crossing_stand_in').install()\n")
         (hook / "orders.json").write_text(json.dumps({**orders, "mirror": str(mirror)}))
         os.mkfifo(hook / "events")

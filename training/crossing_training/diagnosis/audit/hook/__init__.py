@@ -22,7 +22,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-_FOLDER = Path(__file__).parent
+_FOLDER = Path(__file__).parent.parent
 _BRIGHTNESS = 3.0  # One-hot vectors are learned sooner at this size than at 1.
 _RADIUS = 6.0
 _SEEDED_RESETS = 20  # Enough for `check_env`. After that, a constant seed would hide the table.
