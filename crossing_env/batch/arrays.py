@@ -45,13 +45,7 @@ class BatchArrays(OwnArrays):
         autoreset: bool = False,
     ) -> None:
         self.num_envs = check.integer("the number of environments", num_envs, 1)
-        self._step_cap = check.LARGEST_INTEGER
-        # -1 is how gymnasium.make spells "no limit".
-        if max_episode_steps is not None and max_episode_steps != -1:
-            self._step_cap = check.integer(
-                "max_episode_steps", max_episode_steps, 1, self._step_cap
-            )
-            settings.warn_of_idle_time_limit(self._step_cap)
+        settings = settings.with_time_limit(max_episode_steps)
         self._autoreset, self.lock = autoreset, threading.RLock()
         self._long_seeds: dict[int, int] = {}
         threads = check.integer("num_threads", num_threads, 1, MAX_THREADS)
@@ -96,7 +90,7 @@ class BatchArrays(OwnArrays):
             last_offset=playlist.count - 1,
             sequential=playlist.sequential,
             pool_start=pool_start,
-            step_cap=self._step_cap,
+            step_cap=vars(self).get("_step_cap", check.LARGEST_INTEGER),
             **encoder.kernel_fields,
             **settings.dynamics.kernel_fields,
         )

@@ -30,7 +30,7 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
     Args:
         num_envs: How many environments there are.
         autoreset_mode: When an ended episode restarts, as Gymnasium's enum or its string.
-        max_episode_steps: A step limit that can only lower `max_steps`.
+        max_episode_steps: Gymnasium's name for `max_steps`. If both are set, the lower holds.
         num_threads: Threads that share a step. They help from several thousand environments up,
             give identical results, and are safe across `fork`.
     """

@@ -1,24 +1,23 @@
-"""Keeping an environment's spec fit for `EnvSpec.to_json`, which Minari and others rely on."""
+"""The spec that `gymnasium.make` assigns: what it asks of an environment, and what it records."""
 
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import asdict, is_dataclass
 from enum import Enum
 from typing import Any
 
-import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from crossing_env._support.callers import callers_variables
 from crossing_env.levels import Level
+from crossing_env.registration.ids import is_built_in
 from crossing_env.settings import Settings
 
 
-class PlainSpec:
-    """Turns the options in the spec that `gymnasium.make` assigns into JSON's own values."""
+class FollowsSpec:
+    """Tells an environment the `max_episode_steps` that `gymnasium.make` keeps from it."""
 
-    _settings: Settings
     _spec: EnvSpec | None = None
 
     @property
@@ -28,12 +27,38 @@ class PlainSpec:
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
-        if spec is not None:
-            spec.kwargs = plain(spec.kwargs)
-            # `make` keeps this argument for its TimeLimit, and leaves it out of the spec.
-            for variables in callers_variables(gymnasium.make.__module__, "make"):
-                self._settings.warn_of_idle_time_limit(variables.get("max_episode_steps"))
         self._spec = spec
+        if spec is None:
+            return
+        # `make` gives the limit only to its TimeLimit wrapper, which can shorten an episode but
+        # not lengthen it. Its local variables are the one place to learn the limit from.
+        caller = sys._getframe(1)
+        if (caller.f_globals.get("__name__"), caller.f_code.co_name) == (
+            EnvSpec.__module__,
+            "make",
+        ):
+            limit, stored = caller.f_locals["max_episode_steps"], caller.f_locals["env_spec"]
+            if limit != -1:
+                spec.max_episode_steps = stored.max_episode_steps if limit is None else limit
+            self._follow(spec, limit_is_stored=limit is None)
+        self._record(spec)
+
+    def _follow(self, spec: EnvSpec, limit_is_stored: bool) -> None:
+        """Take on what `make` was asked for. No episode has begun."""
+
+    def _record(self, spec: EnvSpec) -> None:
+        """Complete the spec, so that it makes this same environment in any later release."""
+
+
+class PlainSpec(FollowsSpec):
+    """Keeps the spec fit for `EnvSpec.to_json`, which Minari and others rely on."""
+
+    _settings: Settings
+
+    def _record(self, spec: EnvSpec) -> None:
+        spec.kwargs = plain(spec.kwargs)
+        if is_built_in(spec.id):  # Another id's entry point may take no dtype.
+            spec.kwargs["dtype"] = self._settings.encoder.options.get("dtype")
 
 
 def plain(value: Any) -> Any:

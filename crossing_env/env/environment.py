@@ -1,10 +1,12 @@
 """The single environment: Gymnasium's interface and the answer key, over either engine."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from numpy.typing import NDArray
 
 from crossing_env._support import validation as check
@@ -26,6 +28,7 @@ from crossing_env.levels.state import (
     seed_key,
 )
 from crossing_env.model import Game
+from crossing_env.registration.ids import is_built_in
 from crossing_env.settings import EnvOptions, Settings, spells_out_options
 from crossing_env.views.renderer import RENDER_FPS, RENDER_MODES
 from crossing_env.views.scene import Scene
@@ -50,15 +53,12 @@ class CrossingEnv(LevelChoice, PlainSpec, ToyTextAttributes, gymnasium.Env[Any, 
         **options: Unpack[EnvOptions],
     ) -> None:
         given = {**options, "render_mode": render_mode}
-        self._settings = _parsed or Settings.parse(given).warn_of_unwinnable_levels()
-        self.render_mode = self._settings.render_mode
         self.metadata = dict(self.metadata)
-        self.observation_space = self._settings.encoder.space()
         self.action_space = gymnasium.spaces.Discrete(4)
-        self._renderer = self._settings.renderer()
-        kind = CompiledEngine if self._settings.engine == "compiled" else ModelEngine
-        self._engine: ModelEngine | CompiledEngine = kind(self._settings)
         self._keyed_from: np.random.Generator | None = None
+        self._use(_parsed or Settings.parse(given).warn_of_unwinnable_levels())
+        self.render_mode = self._settings.render_mode
+        self._renderer = self._settings.renderer()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_setup" in state:
@@ -185,6 +185,25 @@ class CrossingEnv(LevelChoice, PlainSpec, ToyTextAttributes, gymnasium.Env[Any, 
         packed = moves.packed_level(self.level)
         envs = place_players(packed, [self._engine.place])
         return to_array(envs, packed, self._settings.playlist).reshape(())
+
+    def _use(self, settings: Settings) -> None:
+        self._settings, self.observation_space = settings, settings.encoder.space()
+        kind = CompiledEngine if settings.engine == "compiled" else ModelEngine
+        self._engine: ModelEngine | CompiledEngine = kind(settings)
+
+    def _follow(self, spec: EnvSpec, limit_is_stored: bool) -> None:
+        settings, limit = self._settings, spec.max_episode_steps
+        if is_built_in(spec.id):
+            if "dtype" not in spec.kwargs and "dtype" in settings.encoder.options:
+                settings = replace(settings, encoder=replace(settings.encoder, dtype="int8"))  # type: ignore[call-arg]
+            # A dataset stores the limit plus one, so that its TimeLimit never fires.
+            if limit == settings.longest_episode + 1:
+                if limit_is_stored:
+                    limit = None
+                else:
+                    spec.kwargs["max_steps"] = settings.dynamics.max_steps or limit
+        if (settings := settings.with_time_limit(limit)) is not self._settings:
+            self._use(settings)
 
     def _episode(self) -> ModelEngine | CompiledEngine:
         if not self._engine.begun:

@@ -28,18 +28,17 @@ def make(
         name: An id, or a short name such as `medium`.
         num_levels: The size of the pool, from `start_level`. By default it holds 10,000 generated
             levels, or all of a fixed list.
-        **options: The single environment's, but `dtype` defaults to float32.
+        **options: The single environment's.
 
     Raises:
         ValueError: For what has no JAX form, such as the `rgb` observation.
     """
     check.known_keys("option of the JAX environment", options, _OPTIONS)
-    dtype = check.choice("dtype", options.pop("dtype", "float32"), ("float32", "int8"))
     if num_levels is not None:
         options["num_levels"] = num_levels
     single = CrossingEnv(**id_options(name) | options)
     settings = single.options
-    view = _view(settings, single.observation_space.shape or (), dtype)
+    view = _view(settings, single.observation_space.shape or ())
     pool, longest = build_pool(single, _level_numbers(settings), view)
     params = EnvParams(
         max_steps_in_episode=longest, slip=settings["slip"], pool=pool, layout=view.layout
@@ -47,14 +46,15 @@ def make(
     return CrossingJaxEnv(resolve_id(name), view, params), params
 
 
-def _view(settings: dict[str, Any], shape: tuple[int, ...], dtype: str) -> View:
+def _view(settings: dict[str, Any], shape: tuple[int, ...]) -> View:
     if (obs_type := settings["obs_type"]) not in ("local", "board"):
         raise ValueError(
             f'the JAX environment has no {obs_type} observation: set obs_type="local" or "board"'
         )
     name = "lookahead of the JAX environment"
     lookahead = check.integer(name, settings["lookahead"], 0, LONGEST_LOOKAHEAD)
-    return View(shape, dtype, lookahead, settings["view_radius"] if obs_type == "local" else None)
+    radius = settings["view_radius"] if obs_type == "local" else None
+    return View(shape, settings["dtype"], lookahead, radius)
 
 
 def _level_numbers(settings: dict[str, Any]) -> range:

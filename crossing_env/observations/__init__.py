@@ -21,8 +21,4 @@ OBSERVATION_OPTIONS = ("obs_type", "view_radius", "lookahead", "flatten", "dtype
 def make_encoder(options: Mapping[str, Any], playlist: Playlist) -> Encoder:
     """The encoder that a full set of options asks for, on these levels."""
     obs_type = check.choice("obs_type", options["obs_type"], ENCODERS)
-    checked = {**options, **plane_options(options)}
-    encoder = ENCODERS[obs_type].from_options(checked, playlist)
-    if checked["dtype"] != "int8" and "dtype" not in encoder.options:
-        raise ValueError(f'dtype="{checked["dtype"]}" is for planes, not for obs_type="{obs_type}"')
-    return encoder
+    return ENCODERS[obs_type].from_options({**options, **plane_options(options)}, playlist)

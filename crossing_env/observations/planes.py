@@ -29,7 +29,7 @@ def plane_options(options: Mapping[str, Any]) -> dict[str, Any]:
     for name in options.keys() & {"view_radius", "lookahead"}:
         unset = name == "lookahead" and options[name] is None
         found[name] = None if unset else check.integer(name, options[name], 0, MAX_VIEW)
-    dtype = options.get("dtype", "int8")
+    dtype = "float32" if options.get("dtype") is None else options["dtype"]
     is_numpy = isinstance(dtype, np.dtype) or dtype is np.float32 or dtype is np.int8
     return found | {
         "flatten": check.boolean("flatten", options.get("flatten", True)),
@@ -63,6 +63,7 @@ class _Planes(Encoder):
     @staticmethod
     def space_of(shape: tuple[int, ...], options: Mapping[str, Any]) -> spaces.Space[Any]:
         """Unflattened int8 is MultiBinary, since checkers take such a Box for a faulty image."""
+        # A network that was saved without its dtype dates from when planes were int8.
         dtype = np.dtype(options.get("dtype", "int8")).type
         if len(shape) == 1 or dtype != np.int8:
             return spaces.Box(0, 1, shape, dtype)

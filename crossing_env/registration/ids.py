@@ -19,7 +19,8 @@ def register(env_id: str, reward_threshold: float | None = None, **options: Any)
             entry_point="crossing_env:CrossingEnv",
             vector_entry_point="crossing_env:CrossingVectorEnv",
             reward_threshold=reward_threshold,
-            kwargs=copy.deepcopy(_OPTIONS[env_id]),
+            # A spec that has no dtype at all was stored when planes were int8.
+            kwargs={"dtype": None} | copy.deepcopy(_OPTIONS[env_id]),
         )
     return env_id
 
@@ -37,6 +38,11 @@ ENV_IDS = (
     ),
 )
 """The ids of the four generated presets and the two fixed lists."""
+
+
+def is_built_in(env_id: str) -> bool:
+    """Whether this package registered exactly this id."""
+    return env_id in _OPTIONS
 
 
 def resolve_id(name: str) -> str:

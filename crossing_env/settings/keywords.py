@@ -28,7 +28,7 @@ Keyword Args:
     lookahead: How many turns of coming traffic are shown, up to 31. None is 3 for `local`, and
         for `board` enough to make it fully observed.
     flatten: False keeps the planes' axes as (plane, row, column).
-    dtype: `int8`, or `float32` for planes in a float32 `Box`, which SB3's `VecNormalize` needs.
+    dtype: The planes' type. None is `float32`, and `int8` takes a quarter of the memory.
     rewards: `progress`, `sparse`, or a mapping that overrides the id's `win`, `crash`, `step`
         and `progress`. See docs/environments.md#rewards.
     slip: The chance that an action is replaced by one drawn uniformly from all four.
@@ -56,7 +56,7 @@ class EnvOptions(TypedDict, total=False):
     view_radius: Annotated[int, 3]
     lookahead: Annotated[int | None, None]
     flatten: Annotated[bool, True]
-    dtype: Annotated[Any, "int8"]
+    dtype: Annotated[Any, None]
     rewards: Annotated[RewardsLike, "progress"]
     slip: Annotated[float, 0.0]
     max_steps: Annotated[int | None, None]

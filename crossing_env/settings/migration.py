@@ -12,7 +12,7 @@ class Options:
     def __setstate__(self, old: dict[str, Any]) -> None:
         playlist, theme, stored = old["playlist"], old["theme"], vars(old["encoder"])
         options = {name: stored.get(name, DEFAULTS[name]) for name in OBSERVATION_OPTIONS}
-        options |= {"obs_type": old["encoder"].obs_type, "theme": theme}
+        options |= {"obs_type": old["encoder"].obs_type, "theme": theme, "dtype": "int8"}
         dynamics = Dynamics(old["rewards"], old["slip"], old["max_steps"])
         new = Settings(
             playlist, make_encoder(options, playlist), dynamics, old["render_mode"], theme

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from crossing_env._support import validation as check
 from crossing_env.exact.plans import solve
 from crossing_env.exact.table import MOST_STATE_STEPS
@@ -56,10 +58,12 @@ class Settings:
         dynamics, theme = Dynamics.from_options(options), resolve_theme(options["theme"])
         playlist = Playlist.from_options(options)
         encoder = make_encoder(options | {"theme": theme}, playlist)
+        if options["dtype"] not in (None, "int8", np.int8) and "dtype" not in encoder.options:
+            raise ValueError(f'dtype="float32" is for planes, not obs_type="{encoder.obs_type}"')
         engine = check.choice("engine", options["engine"], ENGINES)
         regret = check.boolean("report_regret", options["report_regret"])
         settings = cls(playlist, encoder, dynamics, options["render_mode"], theme, engine, regret)
-        settings._check_regret(range(playlist.start_level, playlist.start_level + playlist.count))
+        settings._check_regret()
         return settings
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Settings":
@@ -67,8 +71,8 @@ class Settings:
 
     def with_levels(self, changes: Mapping[str, Any]) -> "Settings":
         """The settings after `set_levels(**changes)`. Refuses a change of observation space."""
-        settings = self._with_playlist(playlist := self.playlist.changed(changes))
-        settings._check_regret(range(playlist.start_level, playlist.start_level + playlist.count))
+        settings = self._with_playlist(self.playlist.changed(changes))
+        settings._check_regret()
         return settings if changes.get("levels") is None else settings.warn_of_unwinnable_levels()
 
     def with_weights(self, weights: Any) -> "Settings":
@@ -79,6 +83,16 @@ class Settings:
         """The settings after `replace_level(number, level)`."""
         settings = self._with_playlist(self.playlist.replaced(number, level))
         settings._check_regret(range(number, number + 1))
+        return settings
+
+    def with_time_limit(self, max_episode_steps: Any) -> "Settings":
+        """The settings under Gymnasium's name for `max_steps`. If both are set, the lower holds."""
+        if max_episode_steps in (None, -1):  # -1 is how gymnasium.make spells "no TimeLimit".
+            return self
+        limit = check.integer("max_episode_steps", max_episode_steps, 1, check.LARGEST_INTEGER)
+        dynamics = replace(self.dynamics, max_steps=min(limit, self.dynamics.max_steps or limit))
+        settings = replace(self, dynamics=dynamics)
+        settings._check_regret()
         return settings
 
     def hard_to_solve(self, numbers: range) -> tuple[int, ValueError] | None:
@@ -105,7 +119,9 @@ class Settings:
             self.dynamics.check_best_return(level, par)
         return State(level, UNNUMBERED, par, 0, 0, level.start_column, 0)
 
-    def _check_regret(self, numbers: range) -> None:
+    def _check_regret(self, numbers: range | None = None) -> None:
+        first = self.playlist.start_level
+        numbers = range(first, first + self.playlist.count) if numbers is None else numbers
         if self.report_regret and (found := self.hard_to_solve(numbers)):
             raise ValueError(f"level {found[0]} has no exact regret: {found[1]}")
 
@@ -166,13 +182,3 @@ class Settings:
             more = f"; and {len(faults) - 5} more" if len(faults) > 5 else ""
             warnings.warn(f"some levels cannot be won: {'; '.join(faults[:5])}{more}", stacklevel=3)
         return self
-
-    def warn_of_idle_time_limit(self, max_episode_steps: Any) -> None:
-        """Warn of a `max_episode_steps` that `max_steps` cuts short."""
-        # Just one more is the usual way to keep TimeLimit from ever firing.
-        if isinstance(max_episode_steps, int) and max_episode_steps > self.longest_episode + 1:
-            warnings.warn(
-                f"max_episode_steps={max_episode_steps} has no effect, since max_steps ends "
-                f"episodes after {self.longest_episode} steps: pass max_steps={max_episode_steps}",
-                stacklevel=4,
-            )

@@ -1,7 +1,6 @@
 """What people do with other environments works here too, or says why not."""
 
 import inspect
-import warnings
 from functools import partial
 
 import gymnasium
@@ -68,18 +67,6 @@ def test_each_environment_of_a_batch_has_its_own_seed():
 def test_an_unknown_option_is_refused_in_the_words_that_torchrl_looks_for():
     with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
         gymnasium.make("Crossing/Easy-v0", frameskip=1)
-
-
-@pytest.mark.parametrize(
-    "make",
-    [gymnasium.make, gymnasium.make_vec, partial(gymnasium.make_vec, vectorization_mode="sync")],
-)
-def test_a_time_limit_above_max_steps_warns(make):
-    with pytest.warns(UserWarning, match="after 40 steps: pass max_steps=200"):
-        make("Crossing/Tabular-v0", max_episode_steps=200)
-    with warnings.catch_warnings(action="error"):
-        make("Crossing/Tabular-v0", max_episode_steps=30)
-        make("Crossing/Tabular-v0", max_episode_steps=200, max_steps=200)
 
 
 @pytest.mark.parametrize("make", BOTH)

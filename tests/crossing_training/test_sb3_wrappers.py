@@ -1,14 +1,13 @@
 import warnings
 
-import pytest
 from crossing_training import evaluate, make_vec_env
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize, VecVideoRecorder
 
 
-def test_ppo_learns_inside_vec_normalize_on_float32(tmp_path):
+def test_ppo_learns_inside_vec_normalize(tmp_path):
     with warnings.catch_warnings(action="error", category=UserWarning):
-        venv = VecNormalize(make_vec_env("medium", 64, seed=0, dtype="float32"))
+        venv = VecNormalize(make_vec_env("medium", 64, seed=0))
         settings = {"n_steps": 32, "batch_size": 512, "n_epochs": 4, "gae_lambda": 0.8}
         model = PPO("MlpPolicy", venv, learning_rate=2e-3, seed=0, **settings).learn(150_000)
         venv.save(tmp_path / "statistics")
@@ -16,16 +15,6 @@ def test_ppo_learns_inside_vec_normalize_on_float32(tmp_path):
             model, wrapper=lambda one: VecNormalize.load(tmp_path / "statistics", one)
         )
     assert benchmark.results[0].figures["win_rate"] > 0.7
-
-
-def test_vec_normalize_on_int8_is_warned_of():
-    venv = VecNormalize(make_vec_env("easy"))
-    model = PPO("MlpPolicy", venv)
-    for use in (venv.reset, lambda: evaluate(model, "easy", wrapper=VecNormalize, episodes=2)):
-        with pytest.warns(UserWarning, match='dtype="float32"'):
-            use()
-    with warnings.catch_warnings(action="error"):
-        VecNormalize(make_vec_env("easy"), norm_obs=False).reset()
 
 
 def test_vec_video_recorder(tmp_path):

@@ -131,11 +131,6 @@ def test_modes_belong_to_each_instance():
     assert CrossingVectorEnv.metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
 
 
-def test_max_episode_steps_can_only_lower_the_limit():
-    limits = [started(1, max_episode_steps=cap).max_steps[0] for cap in (5, 500, None)]
-    assert limits == [5, 72, 72]
-
-
 def test_sequential_order_deals_the_range_out():
     envs = CrossingVectorEnv(3, level_order="sequential", start_level=10, num_levels=7)
     met = [envs.reset(seed=seed)[1]["level"].tolist() for seed in (0, None, None, 0)]

@@ -6,6 +6,7 @@ import json
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.wrappers import TransformObservation
 
 from crossing_env import ENV_IDS, PRESETS, generate_level
 from tests.helpers import DATA
@@ -21,8 +22,17 @@ def level_fingerprint(preset):
     return digest([generate_level(preset, n, split).to_text() for split in splits for n in numbers])
 
 
+def as_recorded(planes):
+    """The presets' planes were int8 when their values were recorded."""
+    assert planes.dtype == np.float32
+    assert np.isin(planes, (0, 1)).all()
+    return planes.astype(np.int8)
+
+
 def trajectory_fingerprint(env_id, **options):
     env = gymnasium.make(env_id, **options)
+    if env_id in ENV_IDS and env.observation_space.dtype == np.float32:
+        env = TransformObservation(env, as_recorded, None)
     outputs = [env.reset(seed=2**64 - 1), env.reset(seed=0)]
     for step in range(300):
         # A fixed sum, since NumPy's streams may change between its versions.

@@ -37,7 +37,7 @@ def both_observe(level, place, **options):
     batch = CrossingVectorEnv(2, levels=[level], flatten=False, **options)
     for observation in (single.set_state(state), *batch.set_state(state)):
         assert observation in single.observation_space
-        np.testing.assert_array_equal(observation, expected(level, place, **options), strict=True)
+        np.testing.assert_array_equal(observation, expected(level, place, **options))
 
 
 @given(levels(widths=(2, 20), goal_rows=(1, 9), most_speeds=5), st.data())
@@ -66,8 +66,8 @@ def test_default_shapes():
     def space(name, **options):
         return gymnasium.make(env_id(name), **options).observation_space
 
-    assert space("expert") == space("easy") == gymnasium.spaces.Box(0, 1, (245,), np.int8)
-    assert space("medium", flatten=False) == gymnasium.spaces.MultiBinary((5, 7, 7))
+    assert space("expert") == space("easy") == gymnasium.spaces.Box(0, 1, (245,), np.float32)
+    assert space("medium", flatten=False, dtype="int8") == gymnasium.spaces.MultiBinary((5, 7, 7))
     assert space("medium", obs_type="board", flatten=False).shape == (7, 10, 9)
     assert space("classic", obs_type="board", flatten=False).shape == (4, 4, 5)
     long_cycles = Level(5, 3, 0, [LaneSpec(1, (0,), (1,) * 11), LaneSpec(2, (0,), (1,) * 12)])

@@ -34,11 +34,13 @@ def make_vec_env(
     """The compiled batch as an SB3 `VecEnv`. It takes the environment's options too.
 
     Args:
-        env_id, n_envs: An id or a short name such as `medium`, and the size of the batch.
-        seed, start_index: The next `reset` gives environment i the seed `seed + start_index + i`.
+        env_id: An id, or a short name such as `medium`.
+        n_envs: How many environments there are.
+        seed: The next `reset` gives environment i the seed `seed + start_index + i`.
+        start_index: An offset that is added to every seed.
         monitor_dir: A folder to log episodes in, as SB3's `Monitor` does.
         env_kwargs: Environment options, as a mapping.
-        max_episode_steps: A step limit, which can only lower `max_steps`.
+        max_episode_steps: Gymnasium's name for `max_steps`. If both are set, the lower holds.
         num_threads: The threads that share each step.
     """
     require_extra("train", "make_vec_env", only="stable_baselines3")

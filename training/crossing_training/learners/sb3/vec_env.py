@@ -8,15 +8,12 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from crossing_agents.network_policy import warn_if_rounded
 from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor, ResultsWriter
-from stable_baselines3.common.vec_env import VecNormalize
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from crossing_env import CrossingEnv
 from crossing_env._support import validation as check
-from crossing_env._support.callers import callers_variables
 from crossing_env.batch.engine import Engine
 from crossing_env.batch.methods import BatchMethods
 from crossing_env.batch.report import Info
@@ -62,8 +59,6 @@ class CrossingVecEnv(BatchMethods, VecEnv):
 
     def reset(self) -> NDArray[Any]:
         """Begin episodes, using up what `seed` and `set_options` stored."""
-        for variables in callers_variables(VecNormalize.__module__, "reset"):
-            warn_if_rounded(variables["self"])
         seeds, options = self._seeds, self._options
         self._reset_options()
         for one in options:

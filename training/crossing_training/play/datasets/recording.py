@@ -101,9 +101,10 @@ def record_dataset(
     about = f"{marked(name_of(policy), player.privileged)}, noise {noise:g}, seed {seed}"
     # d3rlpy needs a limit in the spec. This one never fires, so episodes replay as recorded.
     limit = settings.longest_episode + 1
+    options = portable(recorded) | {"dtype": single.options.get("dtype")}
     details = {
         "dataset_id": dataset_id,
-        "env": replace(gymnasium.spec(env_id), kwargs=portable(recorded), max_episode_steps=limit),
+        "env": replace(gymnasium.spec(env_id), kwargs=options, max_episode_steps=limit),
         "algorithm_name": about,
         "description": f"Episodes of {env_id} played by {about}.",
         "jpeg_encoding": False,  # JPEG would change `rgb` observations.
