@@ -35,7 +35,7 @@ from tests.helpers import DATA
 from tests.project.pickles import behaviour
 from tests.project.signatures import members, parameters, still_takes
 
-STORED = DATA / "format_1"
+STORED, RELEASE = DATA / "format_1", DATA / "8724b45"
 JAX = "crossing_env.jax_env"  # tests/jax_env/test_surface.py holds these to their record.
 PUBLIC = (
     *("crossing_env", "crossing_env.model", "crossing_env.checks", "crossing_env.views"),
@@ -118,10 +118,10 @@ def test_everything_public_is_recorded():
 
 
 @pytest.mark.parametrize(
-    "path", sorted((STORED / "pickles").glob("*.pickle")), ids=lambda p: p.stem
+    "path", sorted(DATA.glob("*/pickles/*.pickle")), ids=lambda p: f"{p.parts[-3]}-{p.stem}"
 )
 def test_a_stored_pickle_goes_on_as_it_did(path):
-    recorded = json.loads((STORED / "pickles" / "expected.json").read_text())
+    recorded = json.loads(path.with_name("expected.json").read_text())
     assert behaviour(pickle.loads(path.read_bytes())) == recorded[path.stem]
 
 
@@ -147,9 +147,11 @@ def test_a_stored_level_and_recipe():
     )
 
 
-@pytest.mark.parametrize("folder", ["sweep/easy/dqn/seed-0", "run"])
+@pytest.mark.parametrize(
+    "folder", [STORED / "sweep/easy/dqn/seed-0", STORED / "run", RELEASE / "dqn_run"]
+)
 def test_a_stored_run_plays_as_it_did_and_resumes(folder, tmp_path):
-    run = shutil.copytree(STORED / folder, tmp_path / "run")
+    run = shutil.copytree(folder, tmp_path / "run")
     stored = json.loads((run / "result.json").read_text())
     found = evaluate(run, "easy").results[0].figures
     assert found["win_rate"] == pytest.approx(stored["results"][0]["win_rate"], abs=0.003)
@@ -222,3 +224,30 @@ def test_a_stored_grid_sweep_chooses_as_it_did():
 def test_stored_states_have_the_labels_that_they_had():
     with np.load(STORED / "states.npz") as stored:
         assert q_values(stored["states"], gamma=0.9) == pytest.approx(stored["q_values"])
+
+
+def released(name):
+    return pickle.loads((RELEASE / "reports" / f"{name}.pickle").read_bytes())
+
+
+@pytest.mark.parametrize("name", ["audit", "probe"])
+def test_a_released_report_says_what_it_did(name):
+    (file,) = RELEASE.rglob(f"{name}.json")
+    assert holds(released(name).to_dict(), json.loads(file.read_text()))
+    assert "timeouts" in str(released(name))
+
+
+def test_a_released_suite_with_settings_opens_whole():
+    stored = json.loads((RELEASE / "reports/suite.json").read_text())
+    for report in (run_suite(out=RELEASE / "suite"), released("suite")):
+        for name in ("scores", "failures", "learners", "differences"):
+            assert holds(json.loads(json.dumps(report.to_dict()[name])), stored[name])
+        assert "learners.py:learn depth=3" in str(report)
+    (row,) = run_suite(out=RELEASE / "suite", split="validation").scores
+    assert row["keywords"] == {"learning_rate": 0.25}
+
+
+def test_released_samplers_and_check_results_open():
+    assert released("level_replay").weights() == pytest.approx([0.21667, 0.30417, 0.47917], 1e-4)
+    assert type(released("level_replay_callback")).__name__ == "LevelReplayCallback"
+    assert {result.passed for result in released("checks")} == {True}

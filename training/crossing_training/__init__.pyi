@@ -1,6 +1,5 @@
 from .benchmark.evaluation import evaluate as evaluate
 from .benchmark.results import Benchmark as Benchmark
-from .benchmark.results import Result as Result
 from .diagnosis.audit.report import AuditCheck as AuditCheck
 from .diagnosis.audit.report import AuditReport as AuditReport
 from .diagnosis.audit.running import audit as audit
@@ -19,5 +18,6 @@ from .runs.sweeps import sweep as sweep
 from .runs.training import resume as resume
 from .runs.training import train as train
 from .scoring.episodes import Episodes as Episodes
+from .scoring.results import Result as Result
 from .suite.report import SuiteReport as SuiteReport
 from .suite.running import run_suite as run_suite
