@@ -18,15 +18,15 @@ def audit(
         bool, typer.Option("--keep-shape", help="Keep the observation's shape, for fixed sizes.")
     ] = False,
     here: Annotated[
-        bool, typer.Option("--here", help="Run in this folder, where it can replace your files.")
+        bool,
+        typer.Option("--here", help="Run unconfined: it can replace your files and reach servers."),
     ] = False,
     json: JsonFile = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Test whether a training script, unchanged, handles episodes rightly.
+    """Find silent bugs in a training script, without changing it.
 
-    It runs in a scratch copy of this folder's sources, with common trackers off. That is no
-    sandbox: a path that is written into the script as absolute, and the network, are not protected.
+    The script reads your real files, but what it writes is discarded, and it has no network.
     """
     from crossing_training.diagnosis.audit.command import run_audit
 

@@ -29,6 +29,7 @@ def progress(title: str, total: int, *, shown: bool = True) -> Iterator[Advance]
             TextColumn("{task.fields[note]}", markup=False),
         )
         with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+            console.show_cursor()  # Rich hides it, and a process that is killed cannot undo that.
             task = bar.add_task(title, total=total, note="")
             yield lambda done, note: bar.update(task, completed=done, note=note)
     else:

@@ -73,6 +73,8 @@ def _in_a_child(name: str, request: Request, time_limit: float | None) -> tuple[
                 ending, interrupted = "it was interrupted", True
             results, stage, error = pickle.loads(Path(folder, _STATE).read_bytes())
     if stage not in (_REFUSED, _DONE):
+        if sys.stderr.isatty():
+            print(file=sys.stderr)  # The child's progress bar is still on this line.
         error = f"The learner did not finish: {ending} while {stage}."
     return results, stage, error, interrupted
 
@@ -89,9 +91,10 @@ def examine(folder: Path, settings: dict[str, Any]) -> None:
 
     def keep(results: dict[str, ProbeResult], stage: str, error: str | None = None) -> None:
         _save(folder, results, stage, error)
-        for one in (results[key] for key in request.names if key in results.keys() - told):
-            print(f"{printable(name)}  {one.name}: {one.verdict}", file=sys.stderr)
-            told.add(one.name)
+        for probe in request.names:
+            if probe in results and probe not in told:
+                print(f"{printable(name)}  {probe}: {results[probe].verdict}", file=sys.stderr)
+                told.add(probe)
         advance(len(told), stage)
 
     with progress("Probes", len(request.names)) as advance:
@@ -110,16 +113,16 @@ def _write_json(reports: list[ProbeReport], path: str, *, overwrite: bool) -> No
 
 
 def _write_table(reports: list[ProbeReport], path: str, *, overwrite: bool) -> None:
-    verdicts = [{one.name: one.verdict for one in report.probes} for report in reports]
+    verdicts = [{probe.name: probe.verdict for probe in report.probes} for report in reports]
     names = [name for name in PROBES if any(name in row for row in verdicts)]
     rows = [
         [
-            one.learner,
+            report.learner,
             *(row.get(name, "") for name in names),
-            " ".join(one.suspects),
-            one.error or "",
+            " ".join(report.suspects),
+            report.error or "",
         ]
-        for one, row in zip(reports, verdicts, strict=True)
+        for report, row in zip(reports, verdicts, strict=True)
     ]
     table = Table("Probes", ["learner", *names, "suspects", "error"], rows)
     write_table(table, path, overwrite=overwrite)
