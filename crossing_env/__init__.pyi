@@ -1,6 +1,7 @@
 from .actions import Action as Action
 from .batch.vector import CrossingVectorEnv as CrossingVectorEnv
 from .env import CrossingEnv as CrossingEnv
+from .env.game_env import GameEnv as GameEnv
 from .exact.plans import Solution as Solution
 from .exact.plans import solve as solve
 from .exact.table import LevelTable as LevelTable

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossing_env._support.validation import unboxed
-from crossing_env.model import DIRECTION_CHANGES
+from crossing_env.model import DIRECTION_CHANGES, Player
 
 DIRECTIONS = tuple(DIRECTION_CHANGES)
 ACTION_HELP = "0 (up), 1 (down), 2 (left) or 3 (right)"
@@ -31,6 +31,15 @@ class Action(IntEnum):
 def moves_on_board(row: int, column: int, goal_row: int, width: int) -> tuple[bool, ...]:
     """For each action, whether it stays on the board from this cell."""
     return row < goal_row, row > 0, column > 0, column < width - 1
+
+
+def stays_on_board(player: Player, direction: str) -> bool:
+    """Whether the rule model lets this player make that move."""
+    try:
+        player.preview(direction)
+    except ValueError:
+        return False
+    return True
 
 
 def checked_action(action: Any) -> int:

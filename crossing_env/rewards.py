@@ -77,8 +77,8 @@ _SCHEMES = {"progress": Rewards(), "sparse": Rewards(step=0.0, progress=0.0)}
 
 def parse_rewards(value: RewardsLike, base: str = "progress") -> Rewards:
     """Rewards from a scheme's name, or from a mapping that overrides the scheme `base`."""
-    if isinstance(value, Rewards):
-        return value
+    if isinstance(value, Rewards) or callable(value):
+        return check.no_subclass(value, Rewards)
     if isinstance(value, Mapping):
         check.known_keys("reward", value, [field.name for field in fields(Rewards)])
         return replace(_SCHEMES[base], **value)

@@ -14,6 +14,11 @@ Value = TypeVar("Value")
 LARGEST_INTEGER = 2**63 - 1
 MOST_NESTING = 16
 TOO_DEEP = f"it is nested deeper than the limit of {MOST_NESTING} levels"
+USE_GAME_ENV = "for your own rules, traffic, rewards or observations, use crossing_env.GameEnv"
+
+
+class UnknownOptionError(TypeError, ValueError):
+    """A TypeError, as any unknown keyword is, and a ValueError, as every other bad option is."""
 
 
 def unboxed(value: Any) -> Any:
@@ -78,6 +83,31 @@ def mapping(name: str, value: Any) -> Mapping[str, Any]:
     if not isinstance(value, Mapping):
         raise ValueError(f"{name} must be a mapping, not {reprlib.repr(value)}")
     return value
+
+
+def function(name: str, value: Value) -> Value:
+    """Something that can be called."""
+    if not callable(value):
+        raise ValueError(f"{name} must be a function, not {type(value).__name__}")
+    return value
+
+
+def no_subclass(value: Value, kind: type) -> Value:
+    """A value of exactly this class. Compiled code reads its fields, and never its methods."""
+    if type(value) is not kind:
+        name = type(value).__name__
+        raise ValueError(f"expected a plain {kind.__name__}, not a {name}; {USE_GAME_ENV}")
+    return value
+
+
+def known_options(given: Iterable[str], choices: Collection[str], advice: str = "") -> None:
+    """Refuse an unknown keyword. TorchRL looks for Python's own words, and then tries again."""
+    for name in given:
+        if name not in choices:
+            cause = unknown("option", name, choices)
+            raise UnknownOptionError(
+                f"got an unexpected keyword argument {name!r}: {cause}{advice}"
+            )
 
 
 def known_keys(kind: str, keys: Iterable[Any], choices: Collection[str]) -> None:

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from crossing_env.actions import DIRECTIONS, moves_on_board
+from crossing_env.actions import moves_on_board
+from crossing_env.env.game_env import play_turn
 from crossing_env.kernels.randomness import slipped
 from crossing_env.levels import Level
 from crossing_env.levels.state import NoEpisodeError, ResetNeededError, State
@@ -58,14 +59,11 @@ class ModelEngine:
         if dynamics.slip:
             action = int(slipped(self._key, self._slips, dynamics.slip, action))
             self._slips += 1
-        row_before = game.player.position.row
-        try:
-            result, rejected = game.step(DIRECTIONS[action]), False
-        except ValueError:
-            result, rejected = self._result, True
+        before = self._result
+        result, rejected = play_turn(game, action, before)
         self._result = result
         self._steps += 1
-        row_change = result.player.row - row_before
+        row_change = result.player.row - before.player.row
         reward = dynamics.rewards.for_step(game.goal_row, row_change, result.status)
         self._return += reward
         terminated = result.status != "running"

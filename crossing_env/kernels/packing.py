@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from crossing_env._support import validation as check
 from crossing_env.kernels import layout
 from crossing_env.kernels.layout import Records
 from crossing_env.kernels.solver import find_pars
@@ -141,6 +142,8 @@ def unchecked(kind: type[Value], **fields: Any) -> Value:
 
 def pack_levels(levels: Sequence[Level], *, solve: bool = True) -> PackedLevels:
     """The levels as arrays. Without `solve`, their pars are left at 0."""
+    for level in levels:
+        check.no_subclass(level, Level)
     motions = MotionTable((level.width, lane.speeds) for level in levels for lane in level.lanes)
     packed = PackedLevels.empty(len(levels), max(level.goal_row for level in levels) + 1, motions)
     for index, level in enumerate(levels):

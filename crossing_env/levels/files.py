@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from crossing_env._support.reading import read_text
+from crossing_env._support.validation import USE_GAME_ENV
 from crossing_env.levels.level import Level
 from crossing_env.levels.text import LevelError, parse_level
+from crossing_env.model import Game
 
 LevelLike = Level | str | os.PathLike[str]
 LevelsLike = LevelLike | Iterable[LevelLike | Sequence[str]]
@@ -67,7 +69,8 @@ def _sources_in(item: Any) -> list[LevelLike]:
     if isinstance(item, str) and ("\n" in item or "\r" in item):
         return [parse_level(item)]
     if not isinstance(item, str | os.PathLike) or item == "":
-        raise ValueError(f"levels must be Levels, level texts, files or folders, not {item!r}")
+        advice = f"; {USE_GAME_ENV}" if callable(item) or isinstance(item, Game) else ""
+        raise ValueError(f"levels must be Levels, texts, files or folders, not {item!r}{advice}")
     folder = os.path.expanduser(item)  # noqa: PTH111
     if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises on an overlong name
         return [item]

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -45,6 +45,9 @@ class LaneSpec:
 
     def __post_init__(self) -> None:
         columns = {check.integer("a vehicle's column", column, 0) for column in self.columns}
+        if not isinstance(self.speeds, Iterable):
+            kind = type(self.speeds).__name__
+            raise ValueError(f"speeds must be a list of numbers, not {kind}; {check.USE_GAME_ENV}")
         speeds = tuple(check.integer("a speed", speed) for speed in self.speeds)
         if not 1 <= len(speeds) <= MAX_SPEEDS:
             raise ValueError(f"a lane needs 1 to {MAX_SPEEDS} speeds, not {len(speeds)}")
@@ -101,8 +104,7 @@ class Level:
         goal_row = check.integer("goal_row", self.goal_row, 1, MAX_GOAL_ROW)
         lanes = {}
         for lane in self.lanes:
-            if not isinstance(lane, LaneSpec):
-                raise ValueError(f"each lane must be a LaneSpec, not {lane!r}")
+            check.no_subclass(lane, LaneSpec)
             if not 0 < lane.row < goal_row:
                 raise ValueError(f"the lane on row {lane.row} is not between start and goal")
             if lane.row in lanes:

@@ -52,8 +52,7 @@ class State:
     rng: tuple[int, int, int] | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.level, Level):
-            raise ValueError(f"a state's level must be a Level, not {type(self.level).__name__}")
+        check.no_subclass(self.level, Level)
         bounds = {
             "number": (UNNUMBERED, check.LARGEST_INTEGER),
             "par": (-1, _LARGEST_COUNT),

@@ -119,7 +119,7 @@ class LocalEncoder(_Planes):
     view_radius: int
 
     @classmethod
-    def from_options(cls, options: Mapping[str, Any], playlist: Playlist) -> Self:
+    def from_options(cls, options: Mapping[str, Any], playlist: Playlist | None = None) -> Self:
         lookahead = 3 if options["lookahead"] is None else options["lookahead"]
         return cls(lookahead, options["flatten"], options["dtype"], options["view_radius"])
 

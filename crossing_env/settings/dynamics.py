@@ -1,7 +1,7 @@
 """The settings that decide what a step does and gives, whatever the level and the observation."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import lru_cache
 from typing import Any
 
@@ -46,6 +46,13 @@ class Dynamics:
             "rewards": pack_rewards(self.rewards),
             "max_steps": self.max_steps or 0,
         }
+
+    def with_time_limit(self, max_episode_steps: Any) -> "Dynamics":
+        """These under Gymnasium's name for `max_steps`. If both are set, the lower holds."""
+        if max_episode_steps in (None, -1):  # -1 is how gymnasium.make spells "no TimeLimit".
+            return self
+        limit = check.integer("max_episode_steps", max_episode_steps, 1, check.LARGEST_INTEGER)
+        return replace(self, max_steps=min(limit, self.max_steps or limit))
 
     def step_limit(self, goal_row: int) -> int:
         """The steps after which an episode on a level with this goal row is truncated."""

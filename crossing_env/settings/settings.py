@@ -15,6 +15,7 @@ from crossing_env.generation.presets import FIXED_LISTS
 from crossing_env.kernels import layout
 from crossing_env.levels import Level
 from crossing_env.levels.state import UNNUMBERED, State
+from crossing_env.model import Game
 from crossing_env.observations import Encoder, make_encoder
 from crossing_env.settings.dynamics import Dynamics
 from crossing_env.settings.keywords import DEFAULTS
@@ -23,10 +24,6 @@ from crossing_env.views.themes import Theme, resolve_theme
 
 ENGINES = ("compiled", "model")
 _MOST_LEVELS_CHECKED = 1000
-
-
-class UnknownOptionError(TypeError, ValueError):
-    """A TypeError, as any unknown keyword is, and a ValueError, as every other bad option is."""
 
 
 @dataclass(frozen=True)
@@ -45,13 +42,10 @@ class Settings:
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Settings":
         """Check the options that a user gave, and fill in the rest. It never warns."""
-        for name in given:
-            if name not in DEFAULTS:
-                # TorchRL looks for Python's own words, and then tries again without its options.
-                raise UnknownOptionError(
-                    f"got an unexpected keyword argument {name!r}: "
-                    + check.unknown("option", name, list(DEFAULTS)[:-1])
-                )
+        check.known_options(given, DEFAULTS, f"; {check.USE_GAME_ENV}")
+        for name in ("preset", "levels", "obs_type", "rewards", "render_mode"):
+            if callable(value := given.get(name)) or isinstance(value, Game):
+                raise ValueError(f"{name} cannot be a {type(value).__name__}; {check.USE_GAME_ENV}")
         options = {**DEFAULTS, **given}
         if options["render_mode"] is not None:
             check.choice("render_mode", options["render_mode"], RENDER_MODES)
@@ -86,11 +80,9 @@ class Settings:
         return settings
 
     def with_time_limit(self, max_episode_steps: Any) -> "Settings":
-        """The settings under Gymnasium's name for `max_steps`. If both are set, the lower holds."""
-        if max_episode_steps in (None, -1):  # -1 is how gymnasium.make spells "no TimeLimit".
+        """The settings under Gymnasium's `max_episode_steps`."""
+        if (dynamics := self.dynamics.with_time_limit(max_episode_steps)) is self.dynamics:
             return self
-        limit = check.integer("max_episode_steps", max_episode_steps, 1, check.LARGEST_INTEGER)
-        dynamics = replace(self.dynamics, max_steps=min(limit, self.dynamics.max_steps or limit))
         settings = replace(self, dynamics=dynamics)
         settings._check_regret()
         return settings

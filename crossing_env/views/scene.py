@@ -1,10 +1,10 @@
 """What a view shows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crossing_env.levels import LaneSpec, Level
-from crossing_env.model import TurnResult
+from crossing_env.model import Game, Position, TurnResult
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,21 @@ class Scene:
     def verdict(self) -> str:
         """How the game ended, in a word, if it has."""
         return {"won": "won", "lost": "crash"}.get(self.status, "")
+
+
+def game_scene(game: Game, earlier: TurnResult, result: TurnResult) -> Scene:
+    """Any game, as a level whose lanes have the speeds that took them from `earlier` to now."""
+    width, lanes = game.player._width, []
+    for row in {lane.row for lane in game.lanes}:
+        was, now = (
+            [cell.column for cell in turn.traffic if cell.row == row] for turn in (earlier, result)
+        )
+        distance = now[0] - was[0] if now and was else 0
+        shorter_way = (distance + width // 2) % width - width // 2
+        lanes.append(LaneSpec(row, tuple(at for at in now if at < width), (shorter_way,)))
+    level = Level(width, game.goal_row, 0, tuple(lanes), game.shelter_rows)
+    traffic = tuple(Position(lane.row, column) for lane in level.lanes for column in lane.columns)
+    return Scene(level, replace(result, traffic=traffic))
 
 
 def row_kinds(level: Level) -> list[str]:

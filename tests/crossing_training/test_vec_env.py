@@ -46,7 +46,9 @@ def both(venvs, method, *arguments, **keywords):
 @pytest.mark.parametrize("options", OBSERVATIONS, ids=str)
 @pytest.mark.parametrize("name", ENV_IDS)
 def test_sb3s_checker_is_silent(name, options):
-    check_env(gymnasium.make(name, **options))
+    # SB3 takes any Box with three axes for a faulty image, and int8 planes are MultiBinary.
+    dtype = None if options.get("flatten", True) else "int8"
+    check_env(gymnasium.make(name, dtype=dtype, **options))
 
 
 @given(env_options(), st.integers(0, 2**64), st.lists(st.integers(0, 3), min_size=45, max_size=45))
