@@ -6,7 +6,6 @@ import importlib.util
 import os
 import re
 import sys
-import warnings
 import zipfile
 from contextlib import suppress
 from functools import reduce
@@ -36,6 +35,7 @@ _SCRIPTED: dict[str, type[Policy]] = {
     "blind": BlindPolicy,
     "oracle": OraclePolicy,
 }
+_BUILT_IN = re.compile("|".join([*_SCRIPTED, "ppo", "lookahead-[0-9]+"]))
 _IMPORT = re.compile(r"(.+):([^\W\d][\w.]*)")
 _KINDS = [*_SCRIPTED, "lookahead-K", "ppo", "a run folder", "module:name", "file.py:name"]
 
@@ -44,15 +44,16 @@ def load_policy(name: Any, env: str | None = None, *, allow_pickle: bool = False
     """The policy for a name, or for an SB3 model, an object with `predict` or a function.
 
     Names are `random`, `forward`, `blind`, `lookahead-K`, `oracle`, `ppo`, a run folder,
-    `module:name` and `file.py:name`. `ppo` is the pretrained agent for the preset `env`. A bare SB3
-    zip must be unpickled, which can run any code, so it loads only with `allow_pickle`.
+    `module:name` and `file.py:name`. `ppo` is the pretrained agent for the preset `env`. Where a
+    folder has a built-in name, write `./ppo` or `builtin:ppo`. Unpickling can run any code, so a
+    bare SB3 zip, or the agent of a user's own learner, loads only with `allow_pickle`.
     """
     if not isinstance(name, str | os.PathLike):
         return as_policy(name)
     text = os.fspath(name)
     word = text.strip().lower() if isinstance(name, str) else ""
-    if word in (*_SCRIPTED, "ppo") and Path(text, DESCRIPTION_FILE).exists():
-        warnings.warn(f"{text} is the built-in policy: write ./{text} for the folder", stacklevel=2)
+    check_unambiguous(name)
+    word = word.removeprefix("builtin:")
     if word in _SCRIPTED:
         return _SCRIPTED[word]()
     if depth := re.fullmatch("lookahead-([0-9]{1,9})", word):
@@ -75,10 +76,25 @@ def load_policy(name: Any, env: str | None = None, *, allow_pickle: bool = False
     raise ValueError(check.unknown("policy", text, _KINDS))
 
 
+def check_unambiguous(name: Any) -> None:
+    """Refuse a built-in name where the user may mean a run, a sweep or an SB3 zip of that name."""
+    if not isinstance(name, str) or not _BUILT_IN.fullmatch(name.lower()):
+        return
+    stored = [Path(name, file) for file in (DESCRIPTION_FILE, "run.json", "sweep.json")]
+    # Users name any folder of their own work `ppo`, and SB3 lets them leave `.zip` out.
+    is_folder = any(map(Path.exists, stored)) or (name.lower() == "ppo" and Path(name).is_dir())
+    if is_folder or Path(f"{name}.zip").is_file():
+        own = f"./{name}" if is_folder else f"{name}.zip"
+        raise ValueError(
+            f"{name} is a built-in policy, but {own} exists too: "
+            f"write {own} for yours, or builtin:{name} for the built-in one"
+        )
+
+
 def name_of(source: Any) -> str:
     """What to call a policy that was given no name."""
     if isinstance(source, str | os.PathLike):
-        return str(os.fspath(source))
+        return str(os.fspath(source)).removeprefix("builtin:")
     return str(getattr(source, "__name__", type(source).__name__))
 
 
@@ -112,7 +128,9 @@ def _unpickled(path: Path, allowed: bool) -> Policy:
         network.load_state_dict(parameters["policy"])
     except (KeyError, RuntimeError, TypeError, ValueError, zipfile.BadZipFile) as error:
         raise ValueError(f"{path} is not a whole SB3 model: {error}") from None
-    return NetworkPolicy(network, data.get("observation_options"))
+    policy = NetworkPolicy(network, data.get("observation_options"))
+    policy.gamma = data.get("gamma")
+    return policy
 
 
 def imported(name: str) -> Any:

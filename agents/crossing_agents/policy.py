@@ -170,6 +170,5 @@ def options_of(env: Any) -> dict[str, Any]:
 
 
 def observation_part(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The observation options among an environment's. The default dtype goes without saying."""
-    part = {name: options[name] for name in OBSERVATION_OPTIONS if name in options}
-    return {name: value for name, value in part.items() if (name, value) != ("dtype", "int8")}
+    """The observation options among an environment's."""
+    return {name: options[name] for name in OBSERVATION_OPTIONS if name in options}

@@ -16,9 +16,9 @@ from crossing_env.settings import Settings
 class TabularPolicy(Policy):
     """Acts greedily on a table of action values. It records its level and refuses any other."""
 
-    def __init__(self, level: Level, q: ArrayLike) -> None:
+    def __init__(self, level: Level, q: ArrayLike, gamma: float | None = None) -> None:
         super().__init__()
-        self.level = level
+        self.level, self.gamma = level, gamma
         self.q = np.array(q, np.float64)
         """The action values, with shape (states, 4)."""
         self.observation_options = {"obs_type": "state"}
@@ -90,7 +90,7 @@ def value_iteration(
             largest_change = max(largest_change, abs(max(q[state]) - values[state]))
             values[state] = max(q[state])
         if largest_change <= tolerance:
-            return TabularPolicy(table.level, q)
+            return TabularPolicy(table.level, q, gamma)
     raise ValueError(f"values did not settle in {sweeps:,} sweeps: try a lower gamma")
 
 
@@ -126,7 +126,7 @@ def q_learning(
             target = float(reward) + (0 if terminated else gamma * q[next_state].max())
             q[state, action] += learning_rate * (target - q[state, action])
             state = next_state
-    return TabularPolicy(table.level, q)
+    return TabularPolicy(table.level, q, gamma)
 
 
 def sarsa(
@@ -157,7 +157,7 @@ def sarsa(
             target = float(reward) + (0 if terminated else gamma * q[next_state, next_action])
             q[state, action] += learning_rate * (target - q[state, action])
             state, action = next_state, next_action
-    return TabularPolicy(table.level, q)
+    return TabularPolicy(table.level, q, gamma)
 
 
 def _epsilon_greedy(values: NDArray[np.float64], epsilon: float, rng: np.random.Generator) -> int:

@@ -12,7 +12,7 @@ from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
-from crossing_env import LevelTable, generate_level
+from crossing_env import Level, LevelTable, generate_level
 from tests.helpers import HOPELESS, LEVELS, SMALL_RUN, env_id
 
 pytestmark = pytest.mark.filterwarnings(HOPELESS)
@@ -276,11 +276,18 @@ def test_a_policy_subclass_and_a_users_reporter():
     assert "Paired differences" in str(benchmark)
 
 
-@pytest.mark.filterwarnings("ignore:.* differ in their observations")
+def searcher(depth):
+    """`lookahead-K` on the middle of the default view, so that all depths see the same."""
+    policy, middle = LookaheadPolicy(depth, seed=0), slice(3 - depth, 4 + depth)
+    return Batched(
+        lambda rows: policy.act(rows.reshape(-1, 5, 7, 7)[:, : depth + 2, middle, middle])
+    )
+
+
 def test_seeds_are_grouped_and_scored_from_random_to_optimal():
     groups = {
-        "search": ["lookahead-1", "lookahead-2", "lookahead-3"],
-        "worse": ["random", "forward"],
+        "search": [searcher(depth) for depth in (1, 2, 3)],
+        "worse": [lambda observation: 0, lambda observation: 1],
         "best": "oracle",
         "chance": "random",
     }
@@ -295,7 +302,11 @@ def test_seeds_are_grouped_and_scored_from_random_to_optimal():
     assert 0.7 < search["range"][0] < search["value"] < search["range"][1] < 1
     assert (methods["search"]["provisional"], methods["search"]["seeds"]) == (True, 3)
     assert benchmark.across_seeds["probability_of_improvement"][0]["value"] == 1
-    assert not evaluate({"ten": ["random"] * 10}, "easy", episodes=5).results[0].provisional
+    assert (
+        not evaluate({"ten": [searcher(1) for _ in range(10)]}, "easy", episodes=5)
+        .results[0]
+        .provisional
+    )
 
 
 def test_diagnostics(trained_run):
@@ -346,13 +357,28 @@ def test_unfair_or_missing_figures_are_warned_of(trained_run):
     )
 
 
-def test_an_observation_option_that_no_policy_takes_is_warned_of():
-    options = {"view_radius": 5, "split": "validation"}
-    with pytest.warns(UserWarning, match="no policy plays with view_radius=5"):
-        evaluate("lookahead-2", "easy", episodes=1, env_options=options)
-    results = evaluate(["lookahead-2", "random"], "easy", episodes=1, env_options=options).results
-    assert [result.observation["view_radius"] for result in results] == [2, 5]
-    assert results[0].to_dict()["split"] == "validation"
+def test_a_view_that_a_policy_cannot_take_is_refused_or_marked(crossing):
+    options = {"view_radius": 5}
+    for policies in ("ppo", ["lookahead-2", "random"]):
+        with pytest.raises(ValueError, match="cannot play with view_radius=5"):
+            evaluate(policies, "easy", baselines="forward", episodes=1, env_options=options)
+    assert crossing("watch", "easy", "--policy", "ppo", "-e", "view_radius=1")[0] == 2
+    policies = {"mine": lambda observation: 0, "search": "lookahead-2"}
+    results = evaluate(policies, "easy", episodes=1, env_options=options).results
+    assert [result.observation["view_radius"] for result in results] == [5, 2]
+    assert [result.label for result in results] == ["mine", "search (ignores view_radius=5)"]
+
+
+@pytest.mark.parametrize(("won", "lost", "episodes"), [(1000, 1000, 2000), (400, 200, 1200)])
+def test_every_level_of_a_list_counts_equally(won, lost, episodes):
+    levels = [Level.from_text("..\n@.")] * won + [Level.from_text("..\nX. 0\n@.")] * lost
+    benchmark = evaluate("forward", env_options={"levels": levels})
+    entry = benchmark.to_dict()["results"][0]
+    assert (entry["win_rate"], entry["episodes"]) == (pytest.approx(won / len(levels)), episodes)
+    assert benchmark.failures(0.7)
+    assert f"10 fixed levels of {len(levels):,}" in str(
+        evaluate("forward", episodes=10, env_options={"levels": levels})
+    )
 
 
 def test_what_may_be_named_as_an_environment_or_a_policy():

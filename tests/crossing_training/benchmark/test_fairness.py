@@ -36,10 +36,10 @@ def test_a_policy_that_trained_on_the_test_split_is_marked(run):
     assert [one["trained_on_split"] for one in benchmark.to_dict()["results"]] == [True, False]
 
 
-def test_a_group_of_runs_with_unlike_recipes_is_warned_of(run, tmp_path):
+def test_a_group_of_runs_with_unlike_recipes_is_refused(run, tmp_path):
     other = shutil.copytree(run, tmp_path / "other")
     edit(other / "run.json", lambda one: one["recipe"]["hyperparameters"].update(gamma=0.5))
-    with pytest.warns(UserWarning, match=r"differ in their settings.*gamma=0\.5"):
+    with pytest.raises(ValueError, match=r"differ in their settings.*gamma=0\.5"):
         evaluate({"mine": [run, other]}, "easy", episodes=5)
 
 

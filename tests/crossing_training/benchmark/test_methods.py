@@ -4,13 +4,13 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from crossing_agents import load_policy
+from crossing_agents import ForwardPolicy, OraclePolicy, load_policy
 from crossing_training import evaluate
 from crossing_training.benchmark.reporters import write_markdown
 
 
 def test_a_name_that_comes_again_is_numbered_and_nothing_is_dropped():
-    groups = [{"m": ["oracle"] * 2}, {"m": ["forward"] * 2}]
+    groups = [{"m": [kind(), kind()]} for kind in (OraclePolicy, ForwardPolicy)]
     benchmark = evaluate(groups, "easy", baselines={"m": "random"}, episodes=20)
     names = [method["policy"] for method in benchmark.across_seeds["methods"]]
     assert names == [result.policy for result in benchmark.results] == ["m", "m (2)", "m (3)"]
@@ -18,33 +18,44 @@ def test_a_name_that_comes_again_is_numbered_and_nothing_is_dropped():
 
 
 def test_a_group_that_is_not_seeds_of_one_method(trained_run, tmp_path):
-    with pytest.raises(ValueError, match="twice"):
-        evaluate({"one": [trained_run, trained_run / "best"]}, "easy")
-    with pytest.warns(UserWarning, match="differ in their observations"):
-        evaluate({"one": ["lookahead-1", "lookahead-2"]}, "easy", episodes=2)
-    shorter = shutil.copytree(trained_run, tmp_path / "run")
-    (shorter / "progress.csv").write_text("steps,validation_win_rate\n10,0.5\n")
-    with pytest.warns(UserWarning, match="differ in their training steps"):
-        evaluate({"one": [trained_run, shorter]}, "easy", episodes=2)
+    copy = shutil.copytree(trained_run, tmp_path / "copy")
+    zips = [shutil.copy(trained_run / "model.zip", tmp_path / f"{name}.zip") for name in "ab"]
+    refused = [
+        ([trained_run, trained_run / "best"], "one run twice"),
+        ([trained_run, copy], "a copy of it"),
+        ([trained_run, copy / "best"], "a copy of it"),
+        (zips, "a copy of it"),
+        (["lookahead-1", "lookahead-2"], "differ in their observations"),
+        (["random", "forward"], "differ in their kind"),
+    ]
+    for group, words in refused:
+        with pytest.raises(ValueError, match=words):
+            evaluate({"m": group}, "easy", episodes=2, allow_pickle=True)
+    (copy / "progress.csv").write_text("steps,validation_win_rate\n10,0.5\n")
+    (copy / "result.json").unlink()
+    with pytest.raises(ValueError, match="differ in their training steps"):
+        evaluate({"m": [trained_run, copy]}, "easy", episodes=2)
 
 
 def test_ppo_is_the_agent_of_the_preset_that_is_played():
     result = evaluate("ppo", "easy", episodes=1, env_options={"preset": "hard"}).results[0]
-    assert result.observation == load_policy("ppo", "hard").observation_options
+    assert result.observation.items() >= load_policy("ppo", "hard").observation_options.items()
 
 
-def test_a_run_folder_that_a_built_in_name_hides_is_warned_of(trained_run, tmp_path, monkeypatch):
-    shutil.copytree(trained_run, tmp_path / "ppo")
-    monkeypatch.chdir(tmp_path)
-    with pytest.warns(UserWarning, match=r"write \./ppo"):
-        load_policy("ppo", "easy")
-    assert load_policy("./ppo").observation_options["view_radius"] == 3
+@pytest.mark.parametrize("own", ["ppo", "ppo/seed-0", "random", "lookahead-2"])
+def test_a_built_in_name_that_is_also_a_folder_is_refused(own, trained_run, crossing, tmp_path):
+    shutil.copytree(trained_run, tmp_path / own)
+    name, words = own.split("/")[0], ("bench", "easy", "--episodes", 5, "--policy")
+    status, _, error = crossing(*words, name)
+    assert (status, f"write ./{name} for yours" in error) == (2, True)
+    assert crossing(*words, f"./{own}")[0] == crossing(*words, f"builtin:{name}")[0] == 0
 
 
 def test_no_gap_is_given_without_training_levels_of_the_same_preset(trained_run):
     for policy, env in ((trained_run / "model.zip", "easy"), (trained_run, "medium")):
         result = evaluate(policy, env, episodes=2, diagnose=True, allow_pickle=True).results[0]
         assert result.diagnostics["generalisation"] is None
+        assert result.diagnostics["critic"]["gamma"] == load_policy(trained_run).gamma < 1
 
 
 @pytest.mark.parametrize(

@@ -8,26 +8,27 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
-from crossing_training import evaluate
+from crossing_training import evaluate, train
 from crossing_training.benchmark import reporters
 from markdown_it import MarkdownIt
 from PIL import Image
 
-from tests.helpers import example
+from tests.helpers import SMALL_RUN, example
 
 NAME = '=HYPERLINK("x") <script>alert(1)</script> [bold]*a*|[b](http://c) $x^$ `d` &amp; :smile:'
 LEVEL_NAME = "+<img src=x onerror=alert(2)>_a_.txt"
 
 
 @pytest.fixture(scope="module")
-def hostile(tmp_path_factory, trained_run):
+def hostile(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("levels"))
         with open(LEVEL_NAME, "w") as file:  # noqa: PTH123
             file.write(example("first_road").to_text())
+        seeds = [train("easy", out=f"{n}", seed=n, steps=256, settings=SMALL_RUN) for n in (0, 1)]
         policies = {
             NAME: "random",
-            "\x1b[31m\nred": [trained_run, shutil.copytree(trained_run / "best", "other")],
+            "\x1b[31m\nred": seeds,
             "broken": lambda _: 9,
         }
         return evaluate(policies, LEVEL_NAME, episodes=40, diagnose=True)

@@ -70,9 +70,7 @@ def test_the_overestimation_of_any_policys_q_values():
     policy = value_iteration(gymnasium.make("Crossing/Tabular-v0"), gamma=0.9)
     for bias in (0, 0.25):
         policy.q += bias
-        critic = (
-            evaluate(policy, "tabular", diagnose=True, gamma=0.9).results[0].diagnostics["critic"]
-        )
+        critic = evaluate(policy, "tabular", diagnose=True).results[0].diagnostics["critic"]
         found = [
             critic[name] for name in ("mean_error", "q_overestimation", "q_mean_absolute_error")
         ]
@@ -86,10 +84,10 @@ def test_a_plain_object_with_values():
         def values(self, observations):
             return np.full(len(observations), 5.0)
 
-    with pytest.warns(UserWarning, match="give the benchmark a gamma"):
-        critic = (
-            evaluate(Hopeful, "easy", episodes=9, diagnose=True).results[0].diagnostics["critic"]
-        )
+    with pytest.raises(ValueError, match="give it with --gamma"):
+        evaluate(Hopeful, "easy", episodes=9, diagnose=True)
+    benchmark = evaluate(Hopeful, "easy", episodes=9, diagnose=True, gamma=1)
+    critic = benchmark.results[0].diagnostics["critic"]
     assert 3 < critic["mean_error"] < 4.2
     Hopeful.gamma = 0.5
     benchmark = evaluate(Hopeful, "easy", episodes=9, diagnose=True)

@@ -1,6 +1,5 @@
 """Why a trained policy scores as it does: has it memorised, and are its values right?"""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -56,20 +55,15 @@ def _training_task(policy: Policy, task: Task) -> Task | None:
     options = {name: value for name, value in task.given.items() if name not in _LEVEL_OPTIONS}
     options |= {name: trained[name] for name in _LEVEL_OPTIONS if name in trained}
     env = trained.get("base_preset", task.env_id)
-    own = Task(env, {"split": "train", **options}, episodes=task.episodes, seed=task.seed)
+    own = Task(
+        env, {"split": "train", **options}, episodes=task.episodes, seed=task.seed, even=True
+    )
     own_preset, tested = (one.settings.as_keywords()["preset"] for one in (own, task))
     return own if own_preset in (None, tested) else None
 
 
 def _critic(policies: Sequence[Policy], task: Task, gamma: float | None) -> dict[str, Any]:
-    own = [one.gamma for one in policies]
-    if gamma is None and None in own:
-        warnings.warn(
-            "a policy does not say which gamma its values assume, so they are held against "
-            "gamma 1: give the benchmark a gamma",
-            stacklevel=2,
-        )
-    gammas = [next(one for one in (known, gamma, 1.0) if one is not None) for known in own]
+    gammas: list[Any] = [gamma if policy.gamma is None else policy.gamma for policy in policies]
     found = [_values(one, task, its) for one, its in zip(policies, gammas, strict=True)]
     exact_q, learned, *q = (np.concatenate(parts) for parts in zip(*found, strict=True))
     exact, every = exact_q.max(axis=1), max(1, len(learned) // _POINTS_KEPT)

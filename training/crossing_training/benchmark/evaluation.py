@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from crossing_agents.adapters import FAULTS
-from crossing_agents.policy import observation_part
 
 from crossing_env import Level
 from crossing_env._support import validation as check
@@ -17,11 +16,18 @@ from crossing_training.benchmark.methods import Method, load_methods
 from crossing_training.benchmark.results import Benchmark
 from crossing_training.reports.progress import progress as show_progress
 from crossing_training.scoring.results import Result
-from crossing_training.scoring.rollout import PolicyError, cause_of, observation_of, play
-from crossing_training.scoring.task import Task
+from crossing_training.scoring.rollout import (
+    PolicyError,
+    cause_of,
+    check_view,
+    observation_of,
+    play,
+)
+from crossing_training.scoring.task import Task, make_task
 
 Name = str | os.PathLike[str] | Level
 Wrapper = Callable[[Any], Any]
+_EPISODES = 1000
 Reporter = Callable[[Benchmark], object]
 
 
@@ -30,7 +36,7 @@ def evaluate(
     envs: Name | Sequence[Name] = "medium",
     *,
     baselines: Any = (),
-    episodes: int = 1000,
+    episodes: int | None = None,
     split: str | None = None,
     seed: int = 0,
     env_options: Mapping[str, Any] | None = None,
@@ -58,20 +64,21 @@ def evaluate(
             sweep folder.
         envs: Ids, short names such as `medium`, Levels, or level files or folders.
         baselines: Further policies, which `wrapper` and the gate of `Benchmark.failures` spare.
-        episodes: How many each policy plays, one on each level.
+        episodes: How many each policy plays, one on each level. The default is 1,000, rounded up
+            so that every level of a list counts equally.
         split: `train`, `validation` or `test`, the default.
         seed: Fixes the slips, and the policies' own randomness.
-        env_options: Environment options. A policy's own observation options come first.
+        env_options: Environment options. Observation options are for policies that declare none.
         stochastic: Have networks sample their moves, and not play greedily.
         exact: Add the true chances of each ending, for policies that give action probabilities.
         diagnose: Add the gap to the training levels, and the errors of a policy's values.
-        gamma: The discount for `diagnose`, where a policy does not say its own.
+        gamma: The discount for `diagnose`, needed where a policy does not record its own.
         wrapper: A function that wraps an SB3 `VecEnv`, or a mapping from policies' names to such.
         env_wrapper: The same for a single Gymnasium environment, and for baselines too. It may
             change the game, so there is then no regret.
         batch_size: The episodes played at once. By default, as many as suit the observation.
         engine: `compiled`, or `model` to play on the rule model itself.
-        allow_pickle: Load a bare SB3 zip, which can run any code in it.
+        allow_pickle: Load an SB3 zip or a pickled agent, which can run any code.
         reporters: Functions to call with the finished benchmark.
         progress: Show progress on standard error.
 
@@ -82,47 +89,47 @@ def evaluate(
         ValueError: Before any play, for a policy, environment or option that cannot be used.
     """
     names: Sequence[Any] = envs if isinstance(envs, list | tuple) else [envs]
-    tasks = [Task(name, env_options, episodes=episodes, split=split, seed=seed) for name in names]
-    for task in tasks:
+    count = {"episodes": _EPISODES, "even": True} if episodes is None else {"episodes": episodes}
+    gamma = None if gamma is None else check.number("gamma", gamma, 0, 1)
+    entries = []
+    for task in (make_task(name, env_options, split=split, seed=seed, **count) for name in names):
         task.settings.warn_of_unwinnable_levels()
         task.check_scorable()
-    entries = [
-        (method, _blank_result(method, task))
-        for task in tasks
-        for method in load_methods(policies, baselines, task, allow_pickle)
-    ]
-    if not entries:
-        raise ValueError("there is nothing to benchmark: give a policy and an environment")
-
-    _warn_of_unused_options([result for _, result in entries], env_options or {})
-    for named in (one for one in (wrapper, env_wrapper) if isinstance(one, Mapping)):
-        check.known_keys("policy to wrap", named, {method.name: None for method, _ in entries})
-    gamma = None if gamma is None else check.number("gamma", gamma, 0, 1)
-    total, done = sum(len(one.policies) for one, _ in entries) * episodes, 0
-    with show_progress("Playing", total, shown=progress) as advance:
-
-        def report(finished: int) -> None:
-            advance(done + len(result.runs) * episodes + finished, note)
-
-        for method, result in entries:
+        methods = load_methods(policies, baselines, task, allow_pickle)
+        tested = [method for method in methods if not method.baseline] or methods
+        check_view({method.name: method.policies[0] for method in tested}, task)
+        for method in methods:
             how: dict[str, Any] = {"stochastic": stochastic, "batch_size": batch_size}
             how["engine"] = engine
             how["wrapper"] = _wrapper_of(method, wrapper, for_all=not method.baseline)
             how["env_wrapper"] = _wrapper_of(method, env_wrapper, for_all=True)
-            task, note = result.task, f"{result.policy!r} on {result.env!r}"
-            result.exact_regret = how["env_wrapper"] is None
-            result.wrapped = how["wrapper"] is not None or not result.exact_regret
-            _warn_of_unfair_play(method, result)
+            result = _blank_result(method, task, how)
+            if diagnose and gamma is None and not result.wrapped:
+                _check_gamma_known(method)
+            entries.append((method, result, how))
+    if not entries:
+        raise ValueError("there is nothing to benchmark: give a policy and an environment")
+    for named in (given for given in (wrapper, env_wrapper) if isinstance(given, Mapping)):
+        check.known_keys("policy to wrap", named, {method.name: None for method, *_ in entries})
+
+    total = sum(len(method.policies) * result.task.episodes for method, result, _ in entries)
+    done = 0
+    with show_progress("Playing", total, shown=progress) as advance:
+
+        def report(finished: int) -> None:
+            advance(done + finished, f"{result.policy!r} on {result.env!r}")
+
+        for method, result, how in entries:
             try:
                 with method.working_folder.entered():
                     for policy in method.policies:
-                        result.runs.append(play(policy, task, advance=report, **how))
+                        result.runs.append(play(policy, result.task, advance=report, **how))
+                        done += result.task.episodes
                     _look_closer(method, result, how, exact, diagnose, gamma)
             except PolicyError as error:
                 result.runs, result.error = [], str(error)
-            done += len(method.policies) * episodes
 
-    benchmark = Benchmark([result for _, result in entries], tasks[0].seed, stochastic)
+    benchmark = Benchmark([result for _, result, _ in entries], entries[0][1].task.seed, stochastic)
     _compare(benchmark)
     for reporter in reporters:
         reporter(benchmark)
@@ -162,45 +169,38 @@ def _warn(message: str) -> None:
     warnings.warn(message, stacklevel=4)
 
 
-def _warn_of_unfair_play(method: Method, result: Result) -> None:
-    name, task = method.name, result.task
-    views = {str(observation_of(policy, task)) for policy in method.policies}
-    lengths = {curve[-1][0] for curve in method.curves}
-    unlike = {
-        "their observations": len(views) > 1,
-        "their training steps": len(lengths) > 1,
-        f"their settings:{';'.join(method.settings)}": len(method.settings) > 1,
-    }
-    for what in [what for what, differs in unlike.items() if differs][:1]:
-        _warn(f"{name} is taken as seeds of one method, but they differ in {what}")
-    if not result.wrapped and any(one.needs_wrapper for one in method.policies):
-        _warn(f"{name} learned inside VecNormalize, but plays without: give it that wrapper")
-    if result.trained_on_split:
-        _warn(f"{name} was trained on the {task.split} split, so may have seen these")
+def _check_gamma_known(method: Method) -> None:
+    for policy in method.policies:
+        if (policy.gives_values or policy.gives_q_values) and policy.gamma is None:
+            raise ValueError(
+                f"{method.name} does not record the discount that its values assume, so they "
+                "cannot be diagnosed: give it with --gamma (gamma=)"
+            )
 
 
-def _warn_of_unused_options(results: Sequence[Result], options: Mapping[str, Any]) -> None:
-    for name, value in observation_part(options).items():
-        if value is not None and all(result.observation.get(name) != value for result in results):
-            _warn(f"no policy plays with {name}={value!r}: what a policy declares comes first")
-
-
-def _blank_result(method: Method, task: Task) -> Result:
+def _blank_result(method: Method, task: Task, how: Mapping[str, Any]) -> Result:
+    policies, wrapped = method.policies, bool(how["wrapper"] or how["env_wrapper"])
     try:
-        observations = [observation_of(policy, task) for policy in method.policies]
+        observation = observation_of(policies[0], task)
+        for policy in () if wrapped else policies:
+            policy.check_unwrapped()
     except ValueError as error:
         raise ValueError(f"{method.name} cannot play {task.name}: {error}") from None
-    trained = [(one.trained_on or {}).get("options", {}) for one in method.policies]
+    trained = [(policy.trained_on or {}).get("options", {}) for policy in policies]
     splits = [options.get("split") for options in trained if not options.get("levels")]
+    if trained_on_split := task.split not in (None, "train") and task.split in splits:
+        _warn(f"{method.name} was trained on the {task.split} split, so may have seen these levels")
     return Result(
         method.name,
         task,
-        observations[0],
+        observation,
         baseline=method.baseline,
-        privileged=any(policy.privileged for policy in method.policies),
-        trained=any(policy.trained_on is not None for policy in method.policies),
+        privileged=any(policy.privileged for policy in policies),
+        trained=any(policy.trained_on is not None for policy in policies),
         curves=method.curves,
-        trained_on_split=task.split not in (None, "train") and task.split in splits,
+        wrapped=wrapped,
+        trained_on_split=trained_on_split,
+        exact_regret=how["env_wrapper"] is None,
     )
 
 

@@ -59,6 +59,8 @@ def task_title(result: Result) -> str:
     task = result.task
     noun = "level" if task.level_count == 1 else "levels"
     parts = [f"{task.level_count:,} {task.split or 'fixed'} {noun}"]
+    if task.split is None and task.level_count < task.settings.playlist.count:
+        parts[0] += f" of {task.settings.playlist.count:,}"
     if first := task.settings.playlist.start_level:
         parts[0] += f" from {first}"
     if task.episodes != task.level_count:
@@ -111,6 +113,8 @@ def _outcomes(results: Sequence[Result]) -> Table:
         notes.append("Only the policies marked as wrapped played inside a wrapper.")
     if results[0].task.episodes > results[0].task.level_count:
         notes.append("Levels repeat, so the intervals hold for these levels alone.")
+    if extra := results[0].task.episodes % results[0].task.level_count:
+        notes.append(f"The first {extra:,} levels are played once more than the others.")
     notes.append(SPREADS)
     headings = ("policy", "win", "crash", "time-out", "at par", "regret")
     return Table(task_title(results[0]), headings, rows, notes)

@@ -31,7 +31,10 @@ def bench(
     baseline: Annotated[
         list[str] | None, typer.Option(help="A policy that --min-win-rate exempts.")
     ] = None,
-    episodes: Annotated[int, typer.Option(help="Episodes for each policy.")] = 1000,
+    episodes: Annotated[
+        int | None,
+        typer.Option(help="For each policy. [default: 1000, rounded up to whole passes of a list]"),
+    ] = None,
     split: arguments.Split = None,
     seed: Seed = 0,
     env_option: EnvOptions = None,

@@ -46,7 +46,7 @@ def watch(
 
     watching.watch(
         env,
-        policy or ["oracle"],
+        policy or ["builtin:oracle"],
         options=env_options(env_option, split=split, start_level=level, theme=theme),
         episodes=episodes,
         seed=seed,

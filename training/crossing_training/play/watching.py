@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from crossing_agents import load_policy
+from crossing_agents.names import name_of
 from rich.text import Text
 
 from crossing_env._support import validation as check
@@ -30,7 +31,7 @@ from crossing_training.reports.outputs import (
 from crossing_training.scoring.animations import Animation, gif_of
 from crossing_training.scoring.environments import played_preset
 from crossing_training.scoring.replays import Replay, replay_policy
-from crossing_training.scoring.rollout import observation_of
+from crossing_training.scoring.rollout import check_view, observation_of
 from crossing_training.scoring.task import Task
 from crossing_training.scoring.working_folder import WorkingFolder
 
@@ -66,7 +67,8 @@ def watch(
         with standard_output_reserved(gif), (folder := WorkingFolder()).entered():
             policy = load_policy(name, preset, allow_pickle=allow_pickle)
         observation_of(policy, task)
-        players.append((name, policy, folder))
+        players.append((name_of(name), policy, folder))
+    check_view({name: policy for name, policy, _ in players}, task)
 
     def replays(episode: int) -> list[Replay]:
         played = []

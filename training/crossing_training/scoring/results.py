@@ -12,7 +12,7 @@ from crossing_training.reports.estimates import ENOUGH_SEEDS
 from crossing_training.scoring.environments import portable
 from crossing_training.scoring.episodes import Episodes
 from crossing_training.scoring.metrics import metrics_of
-from crossing_training.scoring.rollout import observation_of, play
+from crossing_training.scoring.rollout import observation_of, overruled_options, play
 from crossing_training.scoring.task import Task
 
 FORMAT = 1
@@ -68,7 +68,9 @@ class Result:
     @property
     def marks(self) -> list[str]:
         """What sets this result apart from plain play on unseen levels."""
+        overruled = overruled_options(self.observation, self.task)
         marks = {
+            f"ignores {' and '.join(overruled)}": bool(overruled),
             "wrapped": self.wrapped,
             "no exact regret": not self.exact_regret,
             f"trained on {self.task.split}": self.trained_on_split,

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,28 @@ class PolicyError(Exception):
 def observation_of(policy: Policy, task: Task) -> dict[str, Any]:
     """The observation options that the policy plays this task with, defaults filled in."""
     return observation_part(task.settings_for(policy.observation_options).encoder.options)
+
+
+def overruled_options(observation: Mapping[str, Any], task: Task) -> list[str]:
+    """The view that the user asked for, as `name=value`, where this observation differs from it."""
+    asked = {name: task.given.get(name) for name in ("obs_type", "view_radius", "lookahead")}
+    return [
+        f"{name}={value}"
+        for name, value in asked.items()
+        if value is not None and observation.get(name) != value
+    ]
+
+
+def check_view(policies: Mapping[str, Policy], task: Task) -> None:
+    """Refuse a view that a policy overrules, unless it is there for one that declares none."""
+    if all(policy.observation_options or policy.any_dtype for policy in policies.values()):
+        for name, policy in policies.items():
+            own = observation_of(policy, task)
+            if policy.observation_options and (overruled := overruled_options(own, task)):
+                raise ValueError(
+                    f"{name} cannot play with {', '.join(overruled)}, since it needs the "
+                    f"observation {dict(policy.observation_options)}: leave the option out"
+                )
 
 
 def play(

@@ -29,7 +29,13 @@ MOST_EPISODES = 10**8
 
 
 class Task:
-    """Episode i plays level start_level + i, cycling a fixed list or a range of `num_levels`."""
+    """Episode i plays level start_level + i, cycling a fixed list or a range of `num_levels`.
+
+    With `even`, the episodes are rounded up so that every level of a list counts equally. A longer
+    range of generated levels is not played whole, since its first levels are a fair sample.
+    """
+
+    has_answer_key = True
 
     def __init__(
         self,
@@ -39,6 +45,7 @@ class Task:
         episodes: int = 1000,
         split: str | None = None,
         seed: int = 0,
+        even: bool = False,
     ) -> None:
         self.env_id, given = named_environment(env, options)
         self.episodes = check.integer("episodes", episodes, 1, MOST_EPISODES)
@@ -56,6 +63,8 @@ class Task:
             self.name = os.fspath(levels) if is_path else "own levels"
         self.split = None if playlist.fixed_levels else playlist.split
         """None for a fixed list, which is the same in every split."""
+        if even and (playlist.fixed_levels or playlist.count < self.episodes):
+            self.episodes += -self.episodes % playlist.count
         self.level_count = min(playlist.count, self.episodes)
         self._first_seed = np.random.SeedSequence(self.seed).generate_state(1, np.uint64)[0]
         self._exact_bests: dict[int, float] = {}
@@ -131,3 +140,8 @@ class Task:
             limit = dynamics.step_limit(level.goal_row)
             self._exact_bests[number] = dynamics.best_return(level, par, limit)
         return self._exact_bests[number]
+
+
+def make_task(env: Any, options: Mapping[str, Any] | None = None, **how: Any) -> Task:
+    """The task for any environment that a command may name. `how` is as for `Task`."""
+    return Task(env, options, **how)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from crossing_agents.network_policy import warn_if_rounded
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecNormalize
 
 from crossing_training.scoring.episode_batch import EpisodeBatch
@@ -64,6 +63,5 @@ def wrap(batch: EpisodeBatch, wrapper: Any) -> VecEnv:
     while isinstance(layer, VecEnvWrapper):
         if isinstance(layer, VecNormalize):
             layer.training = False  # Else one level's result would depend on the others.
-            warn_if_rounded(layer)
         layer = layer.venv
     return venv
