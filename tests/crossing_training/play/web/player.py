@@ -1,5 +1,10 @@
 """Pressing keys on the page, and reading it as a player reads it."""
 
+import base64
+import io
+
+from PIL import Image
+
 from crossing_env import Action
 from tests.helpers import LEVELS
 
@@ -24,6 +29,11 @@ def press(page, *keys):
     return page.evaluate(READ)
 
 
+def board_picture(page):
+    url = page.evaluate("document.getElementById('board').toDataURL()")
+    return Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))).convert("RGB")
+
+
 def middle(page, selector):
     box = page.locator(selector).bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
@@ -39,7 +49,7 @@ def tap(page, place):
 
 
 def settle(page):
-    """Wait until buttons have faded in, and a tap no longer counts as half of a double tap."""
+    """Wait until a tap no longer counts as half of a double tap."""
     page.evaluate("Promise.allSettled(document.getAnimations().map((one) => one.finished))")
 
 

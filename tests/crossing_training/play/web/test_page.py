@@ -1,7 +1,5 @@
 """The page in a real browser, by real key and touch events, read as a player reads it."""
 
-import base64
-import io
 import re
 
 import numpy as np
@@ -9,7 +7,6 @@ import pytest
 from crossing_training.play.rounds import Round
 from crossing_training.scoring.replays import replay_actions
 from crossing_training.scoring.task import Task
-from PIL import Image
 
 from crossing_env import Action, CrossingEnv, solve
 from crossing_env.views import THEMES
@@ -17,6 +14,7 @@ from crossing_env.views.picture import draw_scene
 from tests.crossing_training.play.web.player import (
     FIRST_ROAD,
     PHONE,
+    board_picture,
     has_touch,
     press,
     settle,
@@ -70,6 +68,7 @@ def test_a_scripted_round_equals_the_rule_model_move_for_move(open_game):
             assert seen["message"] == game.message + "."
     assert f"The round is over: {game.totals[-1]} of 100" in seen["message"]
     page.click("#again")
+    page.click("#clear")
     assert_same(press(page), Round(CrossingEnv(**options), 10, 3))
     marks = {box.mark for box in game.boxes}
     assert {"PAR", "X", "T"} < marks
@@ -134,7 +133,8 @@ def test_by_touch_on_a_phone(open_game):
         gesture()
         assert_same(press(page), game)
     settle(page)
-    tap("Play again")
+    tap("New round")
+    tap("Clear them")
     assert press(page)["sheet"] == [["0/4", "", ""]]
     assert page.evaluate("[document.documentElement.scrollWidth, scrollY]") == [360, 0]
     for button in page.locator(".controls button:visible").all():
@@ -160,8 +160,7 @@ def test_the_board_moves_and_comes_to_rest_on_the_picture_that_python_draws(open
     game = Round(CrossingEnv(levels=level), 1, 0)
 
     def error(progress):
-        url = page.evaluate("document.getElementById('board').toDataURL()")
-        found = Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))).convert("RGB")
+        found = board_picture(page)
         drawn = draw_scene(game.scene(progress), THEMES["color"], found.width // level.width)
         difference = np.asarray(found, int) - np.asarray(drawn.crop((0, 0, *found.size)), int)
         return (np.abs(difference).max(axis=2) > 60).mean()

@@ -91,12 +91,15 @@ class Board {
 
   drawMarks() {
     const { level, choices = [], hint, mistake } = this.scene;
-    for (const choice of choices.filter((one) => !one.rejected)) {
+    for (const choice of choices.filter((move) => !move.rejected)) {
       const { row, column } = placeOf(level, choice.target);
       const grade = gradeOf(choice);
+      this.drawLabel(row, column, grade === "lost" ? "×" : choice.toGoal, GRADE_COLORS[grade]);
+    }
+    for (const choice of choices) {
+      const { row, column } = placeOf(level, choice.target);
       if (choice.action === mistake) this.drawRing(row, column, GRADE_COLORS.lost);
       if (choice.action === hint?.action) this.drawRing(row, column, GRADE_COLORS.best);
-      this.drawLabel(row, column, grade === "lost" ? "×" : choice.toGoal, GRADE_COLORS[grade]);
     }
     if (hint && !choices.length) {
       const { row, column } = placeOf(level, hint.target);
@@ -104,17 +107,24 @@ class Board {
     }
   }
 
+  /** A label stays large enough to read, so on a small board it fills its cell. */
+  get labelRadius() {
+    return Math.max(0.27 * this.cell, Math.min(0.48 * this.cell, 11 * devicePixelRatio));
+  }
+
+  /** The ring goes round the label, even if it must then overlap the cells beside it. */
   drawRing(row, column, color) {
     const [{ pen, cell }, [x, y]] = [this, this.middle(row, column)];
+    const thickness = Math.max(0.07 * cell, 2 * devicePixelRatio);
+    const reach = Math.max(0.45 * cell, this.labelRadius + 1.5 * thickness);
     pen.beginPath();
-    pen.roundRect(x - 0.45 * cell, y - 0.45 * cell, 0.9 * cell, 0.9 * cell, 0.18 * cell);
-    Object.assign(pen, { strokeStyle: INK, lineWidth: 0.12 * cell }).stroke();
-    Object.assign(pen, { strokeStyle: color, lineWidth: 0.07 * cell }).stroke();
+    pen.roundRect(x - reach, y - reach, 2 * reach, 2 * reach, 0.18 * cell);
+    Object.assign(pen, { strokeStyle: INK, lineWidth: 1.8 * thickness }).stroke();
+    Object.assign(pen, { strokeStyle: color, lineWidth: thickness }).stroke();
   }
 
   drawLabel(row, column, text, color) {
-    const [{ pen, cell }, [x, y]] = [this, this.middle(row, column)];
-    const radius = Math.max(0.27 * cell, Math.min(0.48 * cell, 11 * devicePixelRatio));
+    const [{ pen, labelRadius: radius }, [x, y]] = [this, this.middle(row, column)];
     pen.beginPath();
     pen.arc(x, y, radius, 0, 2 * Math.PI);
     Object.assign(pen, { fillStyle: color }).fill();

@@ -18,12 +18,23 @@ const REPLAY_KEYS = {
 /** Every control ends up here, so none can reach the player's game while an agent is on screen. */
 function run(page, command) {
   const action = page.game.directions.indexOf(command);
-  if (command === "rules") byId("help").showModal();
+  if (command === "rules") showRules();
+  else if (command === "more") document.querySelector(".cards").scrollIntoView();
   else if (["values", "back"].includes(command)) page[command]();
   else if (["toggle", "forward", "backward"].includes(command)) page.replay?.[command]();
   else if (page.replay) return;
   else if (action >= 0) page.move(action);
   else page[command]();
+}
+
+/** Enter does nothing on the score sheet, so the focus rests there when a second one could harm. */
+function restFocus() {
+  byId("sheet").focus({ preventScroll: true });
+}
+
+function showRules() {
+  if (document.activeElement !== byId("rules")) restFocus(); // Closing them returns it there.
+  byId("help").showModal();
 }
 
 /** For a button that gives way to something else, which a double tap would then hit. */
@@ -32,26 +43,27 @@ function ignoreSecondTap() {
 }
 
 function listenToButtons(page) {
-  for (const button of document.querySelectorAll(".screen button")) {
+  for (const button of document.querySelectorAll(".screen button, #clear")) {
     button.addEventListener("click", () => run(page, button.id));
   }
   [...byId("agents").children].forEach((button, index) => {
     button.addEventListener("click", () => page.watch(index));
   });
-  const givingWay = "#onward button, #agents button, #help button, #back, #rules";
+  byId("back").addEventListener("click", restFocus);
+  const givingWay = "#next, #again, #mistake, #back, #rules, #more, #agents button, dialog button";
   for (const button of document.querySelectorAll(givingWay)) {
     button.addEventListener("click", ignoreSecondTap);
   }
 }
 
 function listenToKeys(page) {
-  const onButton = ({ target }) => target.matches("button") && target.offsetParent;
+  const takesEnter = ({ target }) => target.matches("button, a, #sheet") && target.offsetParent;
   addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
     const command = (page.replay ? REPLAY_KEYS : PLAY_KEYS)[key];
-    const pressesButton = ["enter", " "].includes(key) && onButton(event);
-    if (event.ctrlKey || event.metaKey || event.altKey || pressesButton) return;
-    if (!command || byId("help").open) return;
+    const isTaken = ["enter", " "].includes(key) && takesEnter(event);
+    if (event.ctrlKey || event.metaKey || event.altKey || isTaken) return;
+    if (!command || document.querySelector("dialog[open]")) return;
     event.preventDefault();
     if (!event.repeat) run(page, command); // One turn for each press, however long it is held.
   });
@@ -78,7 +90,8 @@ function listenToPointer(page, board) {
 }
 
 async function start() {
-  const bytes = Uint8Array.from(atob(byId("game").textContent), (mark) => mark.charCodeAt(0));
+  const packed = byId("game").textContent;
+  const bytes = Uint8Array.from(atob(packed), (mark) => mark.charCodeAt(0));
   const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
   const game = await new Response(unpacked).json();
   const sprites = game.sprites.map((src) => Object.assign(new Image(), { src }));
@@ -86,7 +99,8 @@ async function start() {
   document.title = `Crossing: ${game.title}`;
   byId("title").textContent = game.title;
   const board = new Board(byId("board"), sprites, game.player);
-  const page = new Page(game, board);
+  const page = new Page(game, board, new SavedRound(packed));
+  if (game.manual) Object.assign(byId("manual"), { href: game.manual, hidden: false });
   addAgents(game.levels[0].agents);
   addLegend(game);
   listenToButtons(page);

@@ -39,7 +39,7 @@ _MOST_BYTES = 2_000_000
 _LEVELS_SAMPLED = 3
 _LEEWAY = 1.2  # For an estimate, which must not refuse a page that would fit.
 _CELL = 128
-_SCRIPTS = ("round", "replay", "words", "board", "panels", "page", "controls")
+_SCRIPTS = ("round", "storage", "replay", "words", "board", "panels", "page", "controls")
 
 
 def write_game(
@@ -50,6 +50,8 @@ def write_game(
     policies: Sequence[str] = (),
     seed: int | None = None,
     overwrite: bool = False,
+    allow_pickle: bool = False,
+    manual: str | None = None,
 ) -> None:
     """Write the round that `crossing play` would deal with this seed, as a page of under 2 MB.
 
@@ -60,6 +62,8 @@ def write_game(
         policies: Policies that are recorded on every level, for the player to watch.
         seed: Fixes the round's levels.
         overwrite: Whether an existing file may be replaced.
+        allow_pickle: Load policies that are pickles, which can run any code.
+        manual: The address of the manual, for a link back to it.
 
     Raises:
         ValueError: There is slip, or the levels do not fit. Nothing is written.
@@ -67,8 +71,8 @@ def write_game(
     check_outputs(path, overwrite=overwrite, inputs=(env, options, policies))
     env_id, given = named_environment(env, options)
     with standard_output_reserved(os.fspath(path)):
-        game = _game(env_id, given, policies, seed)
-    game["title"] = _title(env_id, given)
+        game = _game(env_id, given, policies, seed, allow_pickle)
+    game |= {"title": _title(env_id, given), "manual": manual}
     page = _page(game).encode()
     if len(page) >= _MOST_BYTES:
         raise _too_large(len(game["levels"]), f"{len(page) / 1e6:.1f} MB")
@@ -80,10 +84,10 @@ def write_game(
 class _Player:
     """A policy for the page to show. Its `os.chdir` cannot move the page."""
 
-    def __init__(self, name: str, preset: str) -> None:
-        self._name, self._folder = _short(name), WorkingFolder()
+    def __init__(self, name: str, preset: str, allow_pickle: bool) -> None:
+        self._name, self._folder = _short(name.removeprefix("builtin:")), WorkingFolder()
         with self._folder.entered():
-            self._policy = load_policy(name, preset)
+            self._policy = load_policy(name, preset, allow_pickle=allow_pickle)
 
     def game(self, task: Task) -> dict[str, Any]:
         with self._folder.entered():
@@ -92,7 +96,11 @@ class _Player:
 
 
 def _game(
-    env_id: str, given: Mapping[str, Any], policies: Sequence[str], seed: int | None
+    env_id: str,
+    given: Mapping[str, Any],
+    policies: Sequence[str],
+    seed: int | None,
+    allow_pickle: bool,
 ) -> dict[str, Any]:
     settings = Settings.parse(full_options(env_id, given) | {"render_mode": None})
     if settings.dynamics.slip:
@@ -100,19 +108,23 @@ def _game(
             "the page has no slip, since it judges each move by where that move is sure to lead: "
             "leave slip out, or play without --html"
         )
-    players = [_Player(name, played_preset(env_id, given)) for name in policies]
+    players = [_Player(name, played_preset(env_id, given), allow_pickle) for name in policies]
     env, playlist = CrossingEnv(_parsed=settings.warn_of_unwinnable_levels()), settings.playlist
     length = min(LEVELS_IN_A_ROUND, playlist.count)
     if playlist.fixed_levels and given.get("level_order") != "random":
         numbers = list(range(playlist.start_level, playlist.start_level + playlist.count))
     else:
-        numbers = [env.reset(seed=one)[1]["level"] for one in [seed] + [None] * (length - 1)]
-    _check_room({one: playlist.source.solved(one)[0] for one in numbers}, settings.dynamics.rewards)
+        seeds = [seed] + [None] * (length - 1)
+        numbers = [env.reset(seed=reset_seed)[1]["level"] for reset_seed in seeds]
+    chosen = {number: playlist.source.solved(number)[0] for number in numbers}
+    _check_room(chosen, settings.dynamics.rewards)
     pictures, levels = Pictures(settings.theme, _CELL), []
     for number in numbers:
         par = env.reset(options={"level": number})[1]["par"]
         one_level = {**given, "split": playlist.split, "start_level": number, "num_levels": 1}
-        agents = [one.game(Task(env_id, one_level, episodes=1, seed=seed or 0)) for one in players]
+        agents = [
+            player.game(Task(env_id, one_level, episodes=1, seed=seed or 0)) for player in players
+        ]
         levels.append(
             {"par": par, "limit": env.max_steps, "agents": agents}
             | move_tables(env.level, settings.dynamics.rewards)

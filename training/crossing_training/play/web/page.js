@@ -2,8 +2,8 @@
 
 /** Besides playing, the page can be showing an agent's `replay`, or `reviewing` a mistake. */
 class Page {
-  constructor(game, board) {
-    Object.assign(this, { game, board, round: new Round(game), showsValues: false });
+  constructor(game, board, saved) {
+    Object.assign(this, { game, board, saved, round: saved.load(game), showsValues: false });
     this.back();
   }
 
@@ -37,7 +37,11 @@ class Page {
   }
 
   restart() {
-    this.undo(0);
+    const { attempt } = this.round;
+    if (!attempt.canGoBack) return;
+    attempt.rewind(0);
+    Object.assign(attempt, { takenBack: null, helped: true });
+    this.back({}, "Restarted. You are back at the start of this level.");
   }
 
   values() {
@@ -50,6 +54,10 @@ class Page {
   }
 
   again() {
+    byId("question").showModal();
+  }
+
+  clear() {
     if (this.round.isOver) this.deal();
   }
 
@@ -104,12 +112,13 @@ class Page {
       const hint = choices.find((choice) => choice.best);
       Object.assign(scene, { state: moves[step].state, mistake: moves[step].action, choices, hint });
     }
+    this.saved.save(round);
     this.board.show(scene);
     showSheet(round);
     showProgress(round, attempt);
     showAnswers(attempt, step, directions);
     showTrail(attempt, directions);
-    this.showButtons(scene);
+    this.showButtons();
     byId("message").textContent = message || this.news(attempt);
     byId("description").textContent = descriptionOf(level, scene.state);
     byId("rewards").textContent = rewardsOf(level);
@@ -124,11 +133,11 @@ class Page {
     return round.isOver ? `${news} The round is over: ${score}.` : news;
   }
 
-  showButtons({ level, state }) {
+  showButtons() {
     const { round, replay } = this;
     const { ending, blunder, canGoBack } = round.attempt;
     for (const button of byId("pad").children) offer(button, !ending);
-    offer(byId("hint"), !ending && !replay);
+    offer(byId("hint"), !replay);
     offer(byId("undo"), canGoBack && !replay);
     offer(byId("restart"), canGoBack && !replay);
     byId("values").setAttribute("aria-pressed", this.showsValues);
@@ -137,12 +146,11 @@ class Page {
     byId("toggle").textContent = replay?.timer ? "Pause" : "Play";
     offer(byId("backward"), replay?.moves.length);
     offer(byId("forward"), !replay?.ending);
-    byId("next").hidden = round.isOver;
-    byId("again").hidden = !round.isOver;
-    byId("mistake").hidden = blunder < 0;
-    byId("mistake").textContent = this.reviewing ? "Retry from here" : "Show the mistake";
-    const inTopHalf = 2 * placeOf(level, state).row >= level.ground.length - 1;
-    byId("onward").hidden = !ending || !!replay;
-    byId("onward").className = inTopHalf ? "below" : "above";
+    const ended = !!ending && !replay;
+    byId("hint").hidden = byId("values").hidden = ended;
+    byId("next").hidden = !ended || round.isOver;
+    byId("again").hidden = !ended || !round.isOver;
+    byId("mistake").hidden = !ended || blunder < 0;
+    byId("mistake").textContent = this.reviewing ? "Retry here" : "Show mistake";
   }
 }

@@ -86,6 +86,7 @@ function addAgents(agents) {
     byId("agents").append(element("button", "", "Watch ", element("bdi", "", name)));
   }
   byId("agents").hidden = !agents.length;
+  byId("more").textContent = `${agents.length ? "Agents and answer" : "Answer"} key ↓`;
 }
 
 /** The rules show the cars in this page's own theme. */

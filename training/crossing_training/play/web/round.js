@@ -60,16 +60,16 @@ class Attempt {
   /** The step after which no crossing was left within the step limit, or -1. */
   get blunder() {
     return this.moves.findIndex(
-      (_, step) => !this.played(step).inTime && this.choices(step).some((one) => one.inTime),
+      (_, step) => !this.played(step).inTime && this.choices(step).some((move) => move.inTime),
     );
   }
 }
 
 /** The player's attempts at the levels of one round. A further round goes on down the list. */
 class Round {
-  constructor(game) {
+  constructor(game, first = 0) {
     this.game = game;
-    this.dealt = 0;
+    this.dealt = first;
     this.attempts = [];
     this.next();
   }
@@ -99,7 +99,7 @@ class Round {
       .slice(0, count)
       .filter((attempt) => attempt.ending === "won")
       .map(({ moves, level }) => points[moves.length - level.par] ?? points.at(-1))
-      .reduce((sum, one) => sum + one, 0);
+      .reduce((sum, score) => sum + score, 0);
   }
 }
 

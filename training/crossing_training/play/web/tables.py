@@ -83,7 +83,8 @@ class Pictures:
     def of_cars(self) -> list[int]:
         """A car at each speed from 0 to 3, for the rules."""
         theme, cell = self._theme, self._cell
-        return [self._add(sprites.car(theme, cell, theme.vehicle(one), one, 1)) for one in range(4)]
+        cars = [sprites.car(theme, cell, theme.vehicle(speed), speed, 1) for speed in range(4)]
+        return [self._add(car) for car in cars]
 
     def of_level(self, level: Level) -> dict[str, Any]:
         """`ground[row][column]`, and `traffic[turn]`: each lane's vehicles and its next speed."""

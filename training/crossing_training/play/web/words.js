@@ -49,8 +49,9 @@ function newsOf(attempt, directions) {
   if (!moves.length) return "Reach the finish line. Traffic moves each time you do.";
   const choice = attempt.played(moves.length - 1);
   const way = capitalised(directions[choice.action]);
-  if (choice.rejected) return "That is the edge, and it cost a step.";
-  if (!choice.inTime) return `No crossing is left${choice.toGoal > 0 ? " in time" : ""}.`;
+  const lost = choice.inTime ? "" : `No crossing is left${choice.toGoal > 0 ? " in time" : ""}.`;
+  if (choice.rejected) return `That is the edge, and it cost a step. ${lost}`.trim();
+  if (lost) return lost;
   const verdict = choice.best ? "was a best move" : `cost ${stepCount(choice.extra)}`;
   return `${way} ${verdict}. ${choice.toGoal - 1} to go.`;
 }
@@ -74,7 +75,7 @@ function descriptionOf(level, state) {
   const { turn, row, column } = placeOf(level, state);
   const around = [row + 1, row, row - 1].filter((near) => level.kinds[near]);
   const rows = around.map((near) => {
-    const lane = level.traffic[turn].find((one) => one.row === near);
+    const lane = level.traffic[turn].find((traffic) => traffic.row === near);
     const kind = `Row ${near}: ${level.kinds[near]}`;
     if (!lane?.columns.length) return `${kind}.`;
     const way = lane.speed > 0 ? "right" : "left";
