@@ -7,7 +7,7 @@ import crossing_env
 project, release = "crossing-env", crossing_env.__version__
 copyright = "The crossing-env developers"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_copybutton"]
-include_patterns = ["index.md", "game.md", "CONTRIBUTING.md", "docs/*.md", "api/*.rst"]
+include_patterns = ["*.md", "docs/*.md", "api/*.rst"]
 
 smartquotes = False  # They would turn --help into a dash, and curl the quotes of an option.
 myst_enable_extensions = ["html_image"]
@@ -25,7 +25,8 @@ toc_object_entries_show_parents = "hide"
 html_theme, html_title = "furo", "crossing-env"
 html_show_sourcelink = html_copy_source = False
 html_extra_path = ["../extra"]
-html_static_path, html_css_files = ["site.css"], ["site.css"]
+html_css_files, html_js_files = ["site.css"], ["site.js"]
+html_static_path = [*html_css_files, *html_js_files]
 
 
 def link_to_pages(app, what, name, value, options, lines):
@@ -40,6 +41,24 @@ def adapt_page(app, name, source):
     source[0] = text.replace("../crossing_env/settings/keywords.py", "#crossing_env.CrossingEnv")
 
 
+def hide_factories(app, what, name, value, options, signature, returned):
+    """A dataclass's `<factory>` is not Python, so Sphinx would leave the signature's paths raw."""
+    return signature and signature.replace("<factory>", "..."), returned
+
+
+def skip_the_game(app, name, template, context, doctree):
+    """Previous and Next lead through the manual's pages, and the game is not one."""
+    _, *neighbours = app.builder.relations["game"]
+    for side, page in zip(("prev", "next"), neighbours, strict=True):
+        if context.get(side) and context[side]["link"] == context["pathto"]("game"):
+            context[side] = {
+                "link": context["pathto"](page),
+                "title": app.env.titles[page].astext(),
+            }
+
+
 def setup(app):
+    app.connect("autodoc-process-signature", hide_factories)
+    app.connect("html-page-context", skip_the_game)
     app.connect("autodoc-process-docstring", link_to_pages)
     app.connect("source-read", adapt_page)

@@ -42,7 +42,7 @@ def stage(source):
     """Lay out what Sphinx reads as the repository is laid out, so that the same links work."""
     for name in COPIED:
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("CONTRIBUTING.md", "LICENSE"):
+    for name in ("CHANGELOG.md", "CONTRIBUTING.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     shutil.copytree(ROOT / "docs/images", source / "extra/docs/images")
     # This gives the game its place in the sidebar. `build` then writes the game over the page.
@@ -63,8 +63,8 @@ def build(site):
         stage(Path(scratch))
         options = ["--quiet", "--fail-on-warning", "--doctree-dir", f"{scratch}/trees"]
         status = build_main([*options, "--conf-dir", f"{scratch}/docs", scratch, str(site)])
-    agents = ["lookahead-1", "oracle"]
-    write_game(site / "game.html", "medium", policies=agents, seed=0, overwrite=True)
+    game, agents = site / "game.html", ["lookahead-1", "oracle"]
+    write_game(game, "medium", policies=agents, seed=0, overwrite=True, manual="index.html")
     return status
 
 

@@ -21,6 +21,7 @@ MEASURE = """(frames) => frames.map((frame) => {
     header: header.innerText.replace(/\\s+/g, " "),
     columns: header.children.length,
     fits: frame.scrollWidth <= frame.clientWidth,
+    saysSo: getComputedStyle(frame, "::before").content.includes("more columns"),
     pinned: name.contains(document.elementFromPoint(room.left + 1, box.top + 4)),
     share: box.width / room.width,
   };
@@ -56,7 +57,9 @@ def test_a_broken_link_is_found(tmp_path):
 
 def test_the_readmes_table_puts_every_page_in_the_sidebar():
     listed = contents((ROOT / "README.md").read_text(encoding="utf-8")).splitlines()
-    assert {"game", *(f"docs/{page.stem}" for page in ROOT.glob("docs/*.md"))} <= {*listed}
+    assert {"game", "CHANGELOG", *(f"docs/{page.stem}" for page in ROOT.glob("docs/*.md"))} <= {
+        *listed
+    }
 
 
 @pytest.mark.slow
@@ -66,8 +69,10 @@ def test_a_table_fits_or_keeps_its_row_names(width, most_columns, site, visit):
     for path in [*site.glob("[iC]*.html"), *site.glob("docs/*.html")]:
         page = visit(path, width)
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path.name
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
         tables += page.locator(".table-wrapper").evaluate_all(MEASURE)
     assert len(tables) > 20
+    assert [table for table in tables if table["saysSo"] == table["fits"]] == []
     for table in (table for table in tables if not table["fits"]):
         assert table["columns"] > most_columns, table
         assert table["pinned"], table
@@ -96,11 +101,24 @@ def test_the_install_commands_can_be_copied_and_fit_a_phone(visit):
 
 
 @pytest.mark.slow
-def test_the_sidebar_leads_to_the_game(visit):
+def test_the_sidebar_leads_to_the_game_and_back_and_next_passes_it_by(visit):
     page = visit("docs/rules.html")
     page.locator(".sidebar-tree").get_by_text("Play the game").click()
     page.wait_for_selector("main:not([aria-busy]) #board")
     assert page.title() == "Crossing: Medium"
+    page.get_by_role("link", name="Manual").click()
+    page.click(".next-page")
+    page.wait_for_url("**/docs/install.html")
+    page.click(".prev-page")
+    page.wait_for_url("**/index.html")
+
+
+@pytest.mark.slow
+def test_no_signature_shows_a_raw_path(site, visit):
+    pages = (visit(path) for path in site.glob("api/*.html"))
+    signatures = [text for page in pages for text in page.locator("dt.sig").all_inner_texts()]
+    assert len(signatures) > 100
+    assert [signature for signature in signatures if "~" in signature] == []
 
 
 @pytest.mark.slow
@@ -109,7 +127,7 @@ def test_the_reference_has_types_meanings_and_links(site, visit):
     page.get_by_role("link", name="each option").click()
     assert "slip: float = 0.0" in page.inner_text("dt:target")
     meanings = page.locator("dt:target + dd > .field-list")
-    assert meanings.locator("li").count() == 19
+    assert meanings.locator("li").count() == page.locator("dt:target .sig-param").count()
     meanings.get_by_role("link", name="docs/levels.md#presets").click()
     assert page.inner_text(":target > h2").startswith("Presets")
     for path, name, shown in [

@@ -17,6 +17,13 @@ def is_ours(value):
     return (getattr(value, "__module__", None) or "").startswith("crossing_")
 
 
+def documenters(value):
+    """Whatever holds the docstrings that explain a function or a class."""
+    if not inspect.isclass(value):
+        return [value]
+    return [owner for owner in (*value.__mro__, value.__init__) if is_ours(owner)]
+
+
 def fields_with_docstrings(kind):
     found = ModuleAnalyzer.for_module(kind.__module__).find_attr_docs()
     return [field for owner, field in found if owner == kind.__name__]
@@ -27,18 +34,35 @@ def unexplained(value):
 
     A dataclass's field may have a docstring of its own, and a sentence will do for a few arguments.
     """
-    owners, explained = [value], []
+    explained = []
     if inspect.isclass(value):
         if not is_ours(value.__init__):
             return []
-        owners = [one for one in (*value.__mro__, value.__init__) if is_ours(one)]
         explained = fields_with_docstrings(value) if dataclasses.is_dataclass(value) else []
-    text = "\n".join(inspect.cleandoc(owner.__doc__ or "") for owner in owners)
+    text = "\n".join(inspect.cleandoc(owner.__doc__ or "") for owner in documenters(value))
     names = [name for name in inspect.signature(value).parameters if not name.startswith("_")]
     explained += re.findall(r"^    ([\w*, ]+):\s", text, re.M) + re.findall(r"`\**(\w+).*?`", text)
     if len(names) <= FEW:
         explained += [name for name in names if name.replace("_", " ") in text.lower()]
     return [name for name in names if name not in re.findall(r"\w+", " ".join(explained))]
+
+
+def shared_entries(value):
+    """The entries, such as `env_id, n_envs:`, that give several arguments one description."""
+    text = "\n".join(inspect.cleandoc(owner.__doc__ or "") for owner in documenters(value))
+    return re.findall(r"^    (\**\w+(?:, \**\w+)+):\s", text, re.M)
+
+
+def test_two_arguments_that_share_a_sentence_are_found():
+    def make(env_id, n_envs, seed):
+        """Make environments.
+
+        Args:
+            env_id, n_envs: Which, and how many.
+            seed: Fixes levels, slip: all that is random.
+        """
+
+    assert shared_entries(make) == ["env_id, n_envs"]
 
 
 def test_an_argument_that_is_only_brushed_is_found():
@@ -58,5 +82,6 @@ def test_every_public_argument_is_explained(path):
         pytest.importorskip("gymnax")
     module = importlib.import_module(path)
     values = {name: getattr(module, name) for name in module.__all__}
-    found = {name: unexplained(one) for name, one in values.items() if callable(one)}
-    assert not {name: missing for name, missing in found.items() if missing}
+    values = {name: value for name, value in values.items() if callable(value)}
+    assert not {name: found for name, value in values.items() if (found := unexplained(value))}
+    assert not {name: found for name, value in values.items() if (found := shared_entries(value))}
