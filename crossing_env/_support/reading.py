@@ -12,7 +12,10 @@ from crossing_env._support import validation as check
 
 MAX_FILE_BYTES = 1_000_000
 MAX_JSON_BYTES = 64_000_000
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# The decoder scores text as prose, which a level is not. So it is offered UTF-16 only for a file
+# with zero bytes, and otherwise scores one character, which lets valid UTF-8 always win.
+_WIDE: dict[str, Any] = {"cp_isolation": ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_8"]}
+_NARROW: dict[str, Any] = {"cp_isolation": ["utf_8", "cp1252"], "steps": 1, "chunk_size": 1}
 _MOST_JSON_VALUES = 1_000_000
 _MOST_MEMBERS = 10_000
 
@@ -38,17 +41,12 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     """The file's text, however an editor saved it, with plain newlines."""
     from charset_normalizer import from_bytes
 
-    readings = from_bytes(read_bytes(path, limit), cp_isolation=_ENCODINGS, threshold=math.inf)
-    # The library's own ranking is for prose, and misreads one short level in forty.
-    text = max(map(str, readings), key=_share_of_ascii, default=None)
-    if text is None:
+    data = read_bytes(path, limit)
+    reading = from_bytes(data, threshold=math.inf, **(_WIDE if b"\0" in data else _NARROW)).best()
+    if reading is None:
         raise ValueError("this is not a text file")
-    # 0x1a is the end-of-file mark that old Windows tools append.
-    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _share_of_ascii(text: str) -> float:
-    return (len(text.encode("ascii", "ignore")) - text.count("\0")) / max(len(text), 1)
+    text = str(reading).lstrip("\ufeff").rstrip("\x1a")  # Old Windows tools end a file with 0x1a.
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse_json(data: bytes) -> Any:

@@ -96,7 +96,7 @@ def no_subclass(value: Value, kind: type) -> Value:
     """A value of exactly this class. Compiled code reads its fields, and never its methods."""
     if type(value) is not kind:
         name = type(value).__name__
-        raise ValueError(f"expected a plain {kind.__name__}, not a {name}; {USE_GAME_ENV}")
+        raise ValueError(f"expected a plain {kind.__name__}, not {name}; {USE_GAME_ENV}")
     return value
 
 

@@ -174,6 +174,8 @@ def test_game_at_is_where_the_model_gets_to(level, turns):
 def test_the_shortest_files_read_the_same_in_every_encoding(encoding, tmp_path):
     for text in (
         "..\n@.",
+        "..\n@.\n",
+        "\u2026\u2026\u2026\n\u2026..@\u2026\n",
         "# hi\n..\n.@",
         "\u2026\n.X. \u20131\n.@.",
         "# caf\xe9\n..\nX.\xa0+1\n@.",
