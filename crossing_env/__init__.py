@@ -10,6 +10,9 @@ Importing this package registers the `Crossing/...` ids.
 True
 """
 
+import os
+import pkgutil
+
 import lazy_loader
 
 from crossing_env import registration  # noqa: F401 - this registers the ids
@@ -20,3 +23,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 keep_old_module("crossing_env.options", "crossing_env.settings.migration")
 keep_old_module("crossing_env.state", "crossing_env.levels.state")
+
+# The suite sets this, to count the steps that a learner takes in its worker processes.
+if _hook := os.environ.get("CROSSING_ON_IMPORT"):
+    pkgutil.resolve_name(_hook)()

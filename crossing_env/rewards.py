@@ -75,11 +75,11 @@ RewardsLike = str | Mapping[str, Any] | Rewards
 _SCHEMES = {"progress": Rewards(), "sparse": Rewards(step=0.0, progress=0.0)}
 
 
-def parse_rewards(value: RewardsLike, base: str = "progress") -> Rewards:
-    """Rewards from a scheme's name, or from a mapping that overrides the scheme `base`."""
+def parse_rewards(value: RewardsLike, base: RewardsLike = "progress") -> Rewards:
+    """Rewards from a scheme's name, or from a mapping that overrides `base`."""
     if isinstance(value, Rewards) or callable(value):
         return check.no_subclass(value, Rewards)
     if isinstance(value, Mapping):
         check.known_keys("reward", value, [field.name for field in fields(Rewards)])
-        return replace(_SCHEMES[base], **value)
+        return replace(parse_rewards(base), **value)
     return _SCHEMES[check.choice("rewards", value, _SCHEMES)]

@@ -115,6 +115,8 @@ class Engine(BatchArrays):
                 env["header"]["par"],
                 **{name: env[name] for name in counts},
                 rng=(env["key"], env["draws"], env["slips"]) if include_rng else None,
+                rewards=self.settings.dynamics.rewards,
+                slip=self.settings.dynamics.slip,
             )
             for at, env in zip(indices, self.envs[list(indices)], strict=True)
         ]

@@ -109,7 +109,7 @@ class BatchMethods(LevelChoice, PlainSpec, ToyTextAttributes):
     def get_state_array(self) -> StateArray:
         """The states as compact NumPy records, for a replay buffer and `crossing_env.q_values`."""
         with self._engine.lock:
-            return to_array(self._engine.envs, self._engine.levels(), self._settings.playlist)
+            return to_array(self._engine.envs, self._engine.levels(), self._settings)
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         """Refused: there are no single environments to set it on."""

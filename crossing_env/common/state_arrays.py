@@ -1,34 +1,37 @@
 """States as one plain NumPy array, each with its whole level, as a replay buffer can hold them."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crossing_env.generation.playlist import Playlist
 from crossing_env.kernels import layout
 from crossing_env.kernels.packing import MotionTable, PackedLevels
 from crossing_env.levels.level import MAX_GOAL_ROW, MAX_SPEEDS, MAX_WIDTH, MIN_WIDTH
+from crossing_env.rewards import Rewards
+from crossing_env.settings import Dynamics, Settings
 
 StateArray = NDArray[np.void]
 
 # `turn` is taken modulo the period. Lane i is row i + 1, and repeats its first `cycle` speeds.
 _PLACE = [("turn", "<u4"), ("row", "u1"), ("column", "u1")]
+# What a step gives and does in the environment that the state came from. A `step` of NaN is None.
+_GAME = ("game", [(name, "<f8") for name in ("win", "crash", "step", "progress", "slip")])
 
 
-def _record(lanes: int, width: int, speeds: int) -> np.dtype[np.void]:
+def _fields(lanes: int, width: int, speeds: int) -> list[Any]:
     lane = [
         ("vehicles", "<u2" if width <= 16 else "<u8"),
         ("cycle", "u1"),
         ("speeds", "u1", (speeds,)),
     ]
-    return np.dtype(
-        [*_PLACE, ("level", [("width", "u1"), ("goal_row", "u1"), ("lanes", lane, (lanes,))])]
-    )
+    return [*_PLACE, ("level", [("width", "u1"), ("goal_row", "u1"), ("lanes", lane, (lanes,))])]
 
 
-def to_array(envs: layout.Records, levels: PackedLevels, playlist: Playlist) -> StateArray:
+def to_array(envs: layout.Records, levels: PackedLevels, settings: Settings) -> StateArray:
     """The states of these environments, with room for any level of the playlist."""
+    playlist, rewards = settings.playlist, settings.dynamics.rewards
     headers, motions = levels.with_true_periods().headers, levels.motions.motions
     cycles = np.array([len(speeds) for _, speeds in motions])
     in_play = (headers["goal_row"].max() + 1, headers["width"].max())
@@ -37,7 +40,9 @@ def to_array(envs: layout.Records, levels: PackedLevels, playlist: Playlist) -> 
     speeds = np.zeros((len(motions), longest), np.uint8)
     for row, (own_width, cycle) in zip(speeds, motions, strict=True):
         row[: len(cycle)] = [speed % own_width for speed in cycle]
-    states: Any = np.zeros(len(envs), _record(max(rows - 2, 1), width, longest))
+    states: Any = np.zeros(len(envs), [*_fields(max(rows - 2, 1), width, longest), _GAME])
+    step = math.nan if rewards.step is None else rewards.step
+    states["game"] = rewards.win, rewards.crash, step, rewards.progress, settings.dynamics.slip
     states["turn"], states["row"], states["column"] = (
         envs["turn"] % headers["period"],
         envs["row"],
@@ -62,7 +67,8 @@ def check_array(states: Any) -> None:
     try:
         level, lanes = states["level"], states["level"]["lanes"]
         width = 8 * lanes["vehicles"].itemsize
-        sound = states.dtype == _record(lanes.shape[1], width, lanes["speeds"].shape[2])
+        fields = _fields(lanes.shape[1], width, lanes["speeds"].shape[2])
+        sound = states.dtype in (np.dtype([*fields, _GAME]), np.dtype(fields))
     except (IndexError, KeyError, ValueError):
         sound = False
     if not sound:
@@ -84,6 +90,18 @@ def check_array(states: Any) -> None:
             f"array's dtype holds {width} columns, so vehicles were lost: store each "
             "environment's states in an array of their own dtype"
         )
+
+
+def games(states: NDArray[Any]) -> tuple[list[Dynamics], NDArray[np.intp]]:
+    """The rewards and slips that occur in checked states, and each state's place among them."""
+    if "game" not in (states.dtype.names or ()):  # It was stored before states recorded theirs.
+        return [Dynamics()], np.zeros(len(states), np.intp)
+    records, places = distinct(states["game"])
+    found = [
+        Dynamics(Rewards(win, crash, None if math.isnan(step) else step, progress), slip)
+        for win, crash, step, progress, slip in records.tolist()
+    ]
+    return found, places
 
 
 def distinct(records: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:

@@ -70,6 +70,8 @@ class CompiledEngine:
             column=column,
             steps=steps,
             rng=self._random.item() if include_rng else None,
+            rewards=self._batch.settings.dynamics.rewards,
+            slip=self._batch.settings.dynamics.slip,
         )
 
     def restore(self, state: State) -> tuple[Any, Info]:

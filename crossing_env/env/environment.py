@@ -184,7 +184,7 @@ class CrossingEnv(LevelChoice, PlainSpec, ToyTextAttributes, gymnasium.Env[Any, 
         """The state as a compact NumPy record, for a replay buffer and `crossing_env.q_values`."""
         packed = moves.packed_level(self.level)
         envs = place_players(packed, [self._engine.place])
-        return to_array(envs, packed, self._settings.playlist).reshape(())
+        return to_array(envs, packed, self._settings).reshape(())
 
     def _use(self, settings: Settings) -> None:
         self._settings, self.observation_space = settings, settings.encoder.space()

@@ -26,11 +26,11 @@ _PROGRESS = Rewards()
 
 def play_turn(game: Game, action: int, before: TurnResult) -> tuple[TurnResult, bool]:
     """The game after an action, and whether the action was rejected for leaving the board."""
-    direction = DIRECTIONS[action]
+    direction, turn = DIRECTIONS[action], game.turn
     try:
         return game.step(direction), False
     except ValueError:
-        if game.turn != before.turn or stays_on_board(game.player, direction):
+        if game.turn != turn or stays_on_board(game.player, direction):
             raise  # It is a mistake in the game's own code.
         return before, True
 

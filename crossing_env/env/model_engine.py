@@ -73,7 +73,8 @@ class ModelEngine:
     def state(self, include_rng: bool) -> State:
         """Where the episode stands."""
         rng = (self._key, self._draws, self._slips) if include_rng else None
-        return State(self.level, self._number, self._par, *self.place, self._steps, rng)
+        dynamics, counts = self._settings.dynamics, (self._number, self._par, *self.place)
+        return State(self.level, *counts, self._steps, rng, dynamics.rewards, dynamics.slip)
 
     def restore(self, state: State) -> tuple[Any, Info]:
         """Go to a state, and leave the random state as it is."""

@@ -1,7 +1,7 @@
 """An environment's state as a value, and the keys that its randomness comes from."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import gymnasium
@@ -9,6 +9,7 @@ import gymnasium
 from crossing_env._support import validation as check
 from crossing_env.levels import Level
 from crossing_env.model import Game
+from crossing_env.rewards import Rewards
 
 UNNUMBERED = -1
 """The number of a level that was handed to `reset`."""
@@ -35,11 +36,16 @@ class State:
     """Where an episode stands, from `get_state`. Immutable and hashable.
 
     Attributes:
-        level, number, par: The level, its number (-1 if it has none) and its par (-1 without a
-            crossing).
-        turn, steps: The moves made, and the same with rejected moves.
-        row, column: The player's cell.
+        level: The level in play.
+        number: The level's number, or -1 if it has none.
+        par: The fewest steps that cross the level, or -1 if there is no crossing.
+        turn: The moves made.
+        row: The player's row.
+        column: The player's column.
+        steps: The actions taken, which include rejected moves.
         rng: If asked for, the random key and how many levels and slips were drawn with it.
+        rewards: The rewards of the environment that it came from, which `q_values` uses.
+        slip: That environment's slip. Comparisons and `set_state` ignore it and `rewards`.
     """
 
     level: Level
@@ -50,6 +56,8 @@ class State:
     column: int
     steps: int
     rng: tuple[int, int, int] | None = None
+    rewards: Rewards = field(default=Rewards(), compare=False, repr=False)
+    slip: float = field(default=0.0, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         check.no_subclass(self.level, Level)
@@ -63,6 +71,8 @@ class State:
         }
         for name, (low, high) in bounds.items():
             vars(self)[name] = check.integer(f"a state's {name}", getattr(self, name), low, high)
+        check.no_subclass(self.rewards, Rewards)
+        check.number("a state's slip", self.slip, 0, 1)
         if self.rng is not None:
             key, draws, slips = self.rng
             vars(self)["rng"] = (

@@ -1,6 +1,8 @@
 """Registering an id, finding one by its short name, and the six ids of the presets."""
 
 import copy
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import gymnasium
@@ -47,7 +49,12 @@ def is_built_in(env_id: str) -> bool:
 
 def resolve_id(name: str) -> str:
     """The id for `medium`, `Crossing/Medium-v0` or `crossing_env:Crossing/Medium-v0`, any case."""
-    wanted = str(name).strip().lower().removeprefix("crossing_env:")
+    module, _, wanted = str(name).strip().rpartition(":")
+    if wanted.startswith("Crossing/") and module.isidentifier() and find_spec(module):
+        import_module(module)  # As in Gymnasium, the module may register the id.
+    elif module.lower() != "crossing_env":
+        wanted = str(name).strip()
+    wanted = wanted.lower()
     for env_id in _OPTIONS:
         if wanted in (_shortened(env_id), env_id.lower(), f"{_shortened(env_id)}-v0"):
             return env_id

@@ -272,7 +272,7 @@ def test_a_plain_state_is_a_value_that_gives_fresh_slips():
 
 @pytest.mark.parametrize("changes", [{"row": 4}, {"column": -1}, {"turn": -1}, {"level": None}])
 def test_a_state_cannot_leave_the_board(changes):
-    with pytest.raises(ValueError, match="a state's"):
+    with pytest.raises(ValueError, match=r"a state's|plain Level"):
         replace(on_first_road().get_state(), **changes)
 
 

@@ -1,4 +1,5 @@
 import resource
+import shutil
 import subprocess
 import warnings
 
@@ -7,12 +8,28 @@ import numpy as np
 import pytest
 from crossing_training import record_dataset
 
-from tests.helpers import CROSSING, LEVELS
+from tests.helpers import CROSSING, DATA, LEVELS
 
 
 @pytest.fixture(autouse=True)
 def datasets_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+
+
+def assert_replays(dataset):
+    recovered, count = dataset.recover_environment(), dataset.total_episodes
+    assert recovered.observation_space == dataset.observation_space
+    for episode, about in zip(
+        dataset, dataset.storage.get_episode_metadata(range(count)), strict=True
+    ):
+        observations = [recovered.reset(seed=int(about["seed"]), options=about.get("options"))[0]]
+        steps = [recovered.step(action) for action in episode.actions]
+        np.testing.assert_array_equal(
+            episode.observations, observations + [step[0] for step in steps]
+        )
+        recorded = zip(episode.rewards, episode.terminations, episode.truncations, strict=True)
+        assert list(recorded) == [step[1:4] for step in steps]
+        assert episode.infos["is_success"][-1] == steps[-1][4]["is_success"]
 
 
 @pytest.mark.parametrize(
@@ -28,19 +45,8 @@ def test_a_dataset_reloads_recovers_its_environment_and_replays(policy, env, opt
     count = 210 if policy == "random" else 12
     record_dataset(policy, env, "crossing/trial-v0", episodes=count, noise=0.2, env_options=options)
     dataset = minari.load_dataset("crossing/trial-v0")
-    recovered = dataset.recover_environment()
     assert dataset.total_episodes == count
-    for episode, about in zip(
-        dataset, dataset.storage.get_episode_metadata(range(count)), strict=True
-    ):
-        observations = [recovered.reset(seed=int(about["seed"]), options=about.get("options"))[0]]
-        steps = [recovered.step(action) for action in episode.actions]
-        np.testing.assert_array_equal(
-            episode.observations, observations + [step[0] for step in steps]
-        )
-        recorded = zip(episode.rewards, episode.terminations, episode.truncations, strict=True)
-        assert list(recorded) == [step[1:4] for step in steps]
-        assert episode.infos["is_success"][-1] == steps[-1][4]["is_success"]
+    assert_replays(dataset)
 
 
 def test_the_observations_asked_for_are_recorded_while_the_policy_sees_its_own():
@@ -125,3 +131,17 @@ def test_a_refusal_names_no_flag_to_a_python_caller(tmp_path):
     record_dataset("forward", "easy", "mine-v0", episodes=1, root=tmp_path)
     with pytest.raises(ValueError, match="pass overwrite=True"):
         record_dataset("forward", "easy", "mine-v0", episodes=1, root=tmp_path)
+
+
+def test_a_dataset_records_its_dtype():
+    record_dataset("oracle", "easy", "crossing/floats-v0", episodes=1)
+    dataset = minari.load_dataset("crossing/floats-v0")
+    assert dataset.env_spec.kwargs["dtype"] == dataset[0].observations.dtype == "float32"
+
+
+def test_a_dataset_stored_without_a_dtype_replays_as_int8(tmp_path):
+    shutil.copytree(DATA / "8724b45" / "datasets", tmp_path, dirs_exist_ok=True)
+    (dataset_id,) = minari.list_local_datasets()
+    dataset = minari.load_dataset(dataset_id)
+    assert dataset.recover_environment().observation_space.dtype == np.int8
+    assert_replays(dataset)

@@ -1,6 +1,7 @@
 """True regret in info, and Q* of stored states."""
 
 import io
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -71,7 +72,7 @@ def from_tables(states, gamma, **dynamics):
 @given(st.lists(levels() | levels(widths=(17, 20), most_speeds=1), min_size=1, max_size=3), REWARDS)
 def test_stored_states_of_any_levels_get_their_tables_values(own, rewards):
     dynamics = {"rewards": rewards, "slip": 0.1}
-    envs, env = CrossingVectorEnv(3, levels=own, **dynamics), CrossingEnv(levels=own)
+    envs, env = CrossingVectorEnv(3, levels=own, **dynamics), CrossingEnv(levels=own, **dynamics)
     envs.reset(seed=0)
     states, rows, live = [], [], []
     for step in range(6):
@@ -83,7 +84,21 @@ def test_stored_states_of_any_levels_get_their_tables_values(own, rewards):
     expected = from_tables(states, 0.9, **dynamics)
     np.testing.assert_allclose(live, expected, atol=1e-9)
     for stored in (states, np.concatenate(rows), rows, singles):
-        np.testing.assert_allclose(q_values(stored, gamma=0.9, **dynamics), expected, atol=1e-9)
+        np.testing.assert_allclose(q_values(stored, gamma=0.9), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("engine", ["model", "compiled"])
+@pytest.mark.parametrize("form", ["get_state", "get_state_array"])
+def test_each_state_gets_the_labels_of_its_own_game_unless_another_is_asked_for(engine, form):
+    games = [{"rewards": "sparse"}, {"slip": 0.3}, {"rewards": {"crash": -1, "step": -0.1}}, {}]
+    envs = [CrossingEnv(engine=engine, **game) for game in games]
+    for env in envs:
+        env.reset(seed=0)
+    states = pickle.loads(pickle.dumps([getattr(env, form)() for env in envs]))
+    expected = [env.q_values(0.9) for env in envs]
+    np.testing.assert_allclose(q_values(states, gamma=0.9), expected)
+    relabelled = q_values(states, gamma=0.9, rewards="sparse", slip=0)
+    np.testing.assert_allclose(relabelled, [expected[0]] * 4)
 
 
 def test_a_state_array_is_small_plain_data():
@@ -92,14 +107,14 @@ def test_a_state_array_is_small_plain_data():
     np.save(file, envs.get_state_array(), allow_pickle=False)
     file.seek(0)
     states = np.load(file)
-    assert states.nbytes < observations.nbytes / 3
+    assert states.nbytes < observations.nbytes / 9
     np.testing.assert_allclose(q_values(states[::-2]), from_tables(envs.get_state()[::-2], 1))
     assert (q_values(states[0]).shape, q_values([]).shape) == ((1, 4), (0, 4))
     states["column"][7] = 200
     for bad, cause in (
         (states, "state 7"),
         (np.zeros_like(states), "blank"),
-        (observations, "int8"),
+        (observations, "float32"),
     ):
         with pytest.raises(ValueError, match=cause):
             q_values(bad)
