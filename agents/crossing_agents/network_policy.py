@@ -1,7 +1,7 @@
 """An SB3 model or network as a policy, with its action probabilities and its critic."""
 
 import copy
-import warnings
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -34,22 +34,28 @@ def is_finite(network: Any) -> bool:
     return all(bool(weights.isfinite().all()) for weights in network.parameters())
 
 
-def warn_if_rounded(normaliser: Any) -> None:
-    """Warn of a `VecNormalize` whose space makes SB3 cut its output to whole numbers."""
-    if normaliser.norm_obs and normaliser.observation_space.dtype == np.int8:
-        warnings.warn(
-            "VecNormalize keeps this int8 space, so SB3 cuts the normalised observations to whole "
-            'numbers and learns badly: make the environment with dtype="float32"',
-            stacklevel=3,
-        )
+def lowest_input(stored: Mapping[str, Any]) -> float:
+    """The least value that a model last learned from, by the attributes that SB3 saves.
+
+    It is minus infinity where those show a `VecNormalize` that may have changed observations.
+    """
+    last = stored.get("_last_obs")
+    lowest = float(last.min()) if isinstance(last, np.ndarray) else math.inf
+    # Off-policy algorithms always keep original observations, and the others only in VecNormalize.
+    inside = stored.get("_last_original_obs") is not None and "buffer_size" not in stored
+    return -math.inf if inside and (last is None or lowest < 0) else lowest
 
 
 class NetworkPolicy(Policy):
     """Wraps an SB3 model, or its `policy`. It takes masks if the network does.
 
     `observation_options` default to those of the environment that the model was built on.
-    `action_probabilities` are those of greedy play unless `stochastic`.
+    `action_probabilities` are those of greedy play unless `stochastic`. If the model's environment
+    is a `VecNormalize`, its statistics are applied, and never updated: give it raw observations.
     """
+
+    _observation_statistics: Any = None
+    _return_statistics: Any = None
 
     def __init__(
         self,
@@ -76,11 +82,21 @@ class NetworkPolicy(Policy):
             "options": known,
             "gamma": getattr(model, "gamma", None),
         }
+        self.lowest_input = lowest_input(vars(model))
         normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
-        self.needs_wrapper = bool(normaliser and normaliser.norm_obs)
-        if normaliser:
-            warn_if_rounded(normaliser)
+        if normaliser is not None:
+            self._take_statistics(normaliser)
         super().__init__()
+
+    def _take_statistics(self, normaliser: Any) -> None:
+        self._epsilon, self._clip = normaliser.epsilon, normaliser.clip_obs
+        self._return_statistics = normaliser.ret_rms if normaliser.norm_reward else None
+        if not normaliser.norm_obs:
+            self.lowest_input = math.inf
+        elif normaliser.observation_space.shape == self.network.observation_space.shape:
+            self._observation_statistics, self.lowest_input = normaliser.obs_rms, math.inf
+        else:  # Frames were stacked after it, so only the whole stack of wrappers will do.
+            self.lowest_input = -math.inf
 
     @property
     def gives_probabilities(self) -> bool:
@@ -98,6 +114,12 @@ class NetworkPolicy(Policy):
         """The same network, with `stochastic` set so."""
         twin = copy.copy(self)
         twin.stochastic = stochastic
+        return twin
+
+    def on_normalised(self) -> "NetworkPolicy":
+        """The same network, which takes its observations as they come."""
+        twin = copy.copy(self)
+        twin._observation_statistics, twin.lowest_input = None, math.inf
         return twin
 
     def bind(self, env: Any) -> None:
@@ -138,7 +160,7 @@ class NetworkPolicy(Policy):
                 ):
                     generator.manual_seed(seed)
             actions, state = self.network.predict(
-                observation, state, episode_start, deterministic, **masks
+                self._normalised(observation), state, episode_start, deterministic, **masks
             )
         return actions, state
 
@@ -162,7 +184,7 @@ class NetworkPolicy(Policy):
             return np.asarray(self.q_values(observations).max(axis=1))
         with torch.no_grad():
             values = self.network.predict_values(self._tensor(observations))
-        return np.array(values.cpu().numpy(), np.float64).ravel()
+        return self._in_rewards(values).ravel()
 
     def q_values(self, observations: NDArray[Any]) -> NDArray[np.float64]:
         """A Q-network's value of each action, with shape (n, 4)."""
@@ -176,11 +198,23 @@ class NetworkPolicy(Policy):
                 values = self.network.quantile_net(tensor).mean(dim=1)
         if not values.isfinite().all():
             raise ValueError(DIVERGED)
-        return np.array(values.cpu().numpy(), np.float64)
+        return self._in_rewards(values)
 
     def _tensor(self, observations: NDArray[Any]) -> Any:
         self.network.set_training_mode(False)
-        return self.network.obs_to_tensor(observations)[0]
+        return self.network.obs_to_tensor(self._normalised(observations))[0]
+
+    def _normalised(self, observations: Any) -> Any:
+        if (seen := self._observation_statistics) is None:
+            return observations
+        scaled = (observations - seen.mean) / np.sqrt(seen.var + self._epsilon)
+        return np.clip(scaled, -self._clip, self._clip).astype(np.float32)
+
+    def _in_rewards(self, values: Any) -> NDArray[np.float64]:
+        """The network's values, in the environment's own rewards."""
+        seen = self._return_statistics
+        scale = 1.0 if seen is None else np.sqrt(seen.var + self._epsilon)
+        return np.array(values.cpu().numpy(), np.float64) * scale
 
     def _check_shape(self, shape: tuple[int, ...]) -> None:
         wanted = self.network.observation_space.shape

@@ -1,6 +1,7 @@
 """What every policy offers."""
 
 import inspect
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -37,8 +38,8 @@ class Policy:
     trained_on: Mapping[str, Any] | None = None
     """For a trained policy, the environment `options` and the `gamma`, where they are known."""
 
-    needs_wrapper = False
-    """Whether it is known to have learned from normalised observations."""
+    lowest_input = math.inf
+    """The least value in the observations that it last learned from, where that is known."""
 
     action_probabilities: Callable[..., NDArray[Any]]
     values: Callable[..., NDArray[Any]]
@@ -78,12 +79,22 @@ class Policy:
         """The policy whose probabilities are those of sampled play, or of greedy play."""
         return self
 
-    def check_unwrapped(self) -> None:
-        """Raise ValueError if it cannot act on the environment's own observations."""
-        if self.needs_wrapper:
+    @property
+    def needs_wrapper(self) -> bool:
+        """Whether it learned from normalised planes, and lacks the statistics to make them."""
+        return self.lowest_input < 0
+
+    def on_normalised(self) -> "Policy":
+        """The policy to give observations that its `VecNormalize` has already been applied to."""
+        return self
+
+    def check_unwrapped(self, space: Any = None, name: str = "this network") -> None:
+        """Raise ValueError if it learned from values below any in this space, or in planes."""
+        if self.lowest_input < np.nan_to_num(np.min(getattr(space, "low", 0))):
             raise ValueError(
-                "this network learned inside VecNormalize: pass a function that gives "
-                "policy.action_probabilities(venv.normalize_obs(observations))"
+                f"{name} learned from normalised observations, and its statistics are not saved "
+                "with it: load it with env=VecNormalize.load(file, venv), or give the benchmark "
+                "that wrapper with --wrapper (wrapper=)"
             )
 
     def seed(self, seed: int | None) -> None:

@@ -341,13 +341,8 @@ def test_the_worst_failures_replay():
 def test_unfair_or_missing_figures_are_warned_of(trained_run):
     peeker = load_policy(trained_run)
     peeker.trained_on = {"options": {"split": "test"}}
-    normalised = PPO("MlpPolicy", VecNormalize(make_vec_env("easy")))
-    for policy, words in (
-        (peeker, "trained on the test split"),
-        (normalised, "give it that wrapper"),
-    ):
-        with pytest.warns(UserWarning, match=words):
-            evaluate(policy, "easy", episodes=1)
+    with pytest.warns(UserWarning, match="trained on the test split"):
+        evaluate(peeker, "easy", episodes=1)
     with pytest.warns(UserWarning, match="no exact figures"):
         evaluate(careful, "easy", episodes=1, exact=True)
     with pytest.raises(ValueError, match="twice"):

@@ -14,7 +14,7 @@ def test_a_name_that_comes_again_is_numbered_and_nothing_is_dropped():
     benchmark = evaluate(groups, "easy", baselines={"m": "random"}, episodes=20)
     names = [method["policy"] for method in benchmark.across_seeds["methods"]]
     assert names == [result.policy for result in benchmark.results] == ["m", "m (2)", "m (3)"]
-    assert "m (privileged) less m (2)" in str(benchmark)
+    assert "m (privileged) minus m (2)" in str(benchmark)
 
 
 def test_a_group_that_is_not_seeds_of_one_method(trained_run, tmp_path):

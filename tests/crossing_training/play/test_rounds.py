@@ -7,7 +7,6 @@ from PIL import Image
 
 from crossing_env import CrossingEnv
 from crossing_env.views import THEMES
-from crossing_env.views.scene import Scene
 from crossing_env.views.text import TextStyle
 from tests.helpers import HOPELESS, LEVELS, example
 
@@ -66,7 +65,7 @@ def test_a_caption_counts_turns_as_its_picture_does():
         "crash after 4 steps (3 rejected, so at turn 1), par 4; "
         "the deciding move was at turn 0: up, where left was best"
     )
-    assert Scene(replay.level, replay.results[replay.deciding_move]).score == "turn 0"
+    assert replay.scenes[replay.deciding_move].score == "turn 0   par 4"
 
 
 def test_a_round_ends_after_its_last_level_and_starts_again():

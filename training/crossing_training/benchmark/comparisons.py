@@ -28,15 +28,18 @@ def paired_differences(results: Sequence[Result]) -> list[dict[str, Any]]:
             )
             if first.exact_regret and second.exact_regret
             else None,
+            "return": statistics.paired_difference(
+                [run.returns for run in first.runs], [run.returns for run in second.runs]
+            ),
         }
         for first, second in combinations([result for result in results if result.runs], 2)
         if first.task is second.task
     ]
 
 
-def across_seeds(results: Sequence[Result], seed: int) -> dict[str, Any]:
+def across_seeds(results: Sequence[Result], seed: int) -> dict[str, Any] | None:
     """Each method's scores over all the environments, from random (0) to optimal (1)."""
-    tasks = list(dict.fromkeys(result.task for result in results))
+    tasks = list(dict.fromkeys(result.task for result in results if result.task.has_answer_key))
     random_regret = {task: float(play(RandomPolicy(), task).regret.mean()) for task in tasks}
     found: dict[str, dict[Any, Any]] = {}
     for result in results:
@@ -67,4 +70,4 @@ def across_seeds(results: Sequence[Result], seed: int) -> dict[str, Any]:
         | statistics.probability_of_improvement(scores[first], scores[second], seed)
         for first, second in combinations(grouped, 2)
     ]
-    return {"methods": methods, "probability_of_improvement": improvements}
+    return {"methods": methods, "probability_of_improvement": improvements} if methods else None

@@ -23,7 +23,7 @@ from crossing_training.scoring.rollout import (
     observation_of,
     play,
 )
-from crossing_training.scoring.task import Task, make_task
+from crossing_training.scoring.task import AnyTask, Task, make_task
 
 Name = str | os.PathLike[str] | Level
 Wrapper = Callable[[Any], Any]
@@ -62,7 +62,8 @@ def evaluate(
         policies: One policy, a list, or a mapping from a name to a policy or to a list of one
             method's seeds. A policy is anything that `crossing_agents.load_policy` takes, or a
             sweep folder.
-        envs: Ids, short names such as `medium`, Levels, or level files or folders.
+        envs: Ids, short names such as `medium`, Levels, level files or folders, or the
+            `module:Name-v0` of a registered `GameEnv`.
         baselines: Further policies, which `wrapper` and the gate of `Benchmark.failures` spare.
         episodes: How many each policy plays, one on each level. The default is 1,000, rounded up
             so that every level of a list counts equally.
@@ -89,12 +90,15 @@ def evaluate(
         ValueError: Before any play, for a policy, environment or option that cannot be used.
     """
     names: Sequence[Any] = envs if isinstance(envs, list | tuple) else [envs]
-    count = {"episodes": _EPISODES, "even": True} if episodes is None else {"episodes": episodes}
+    count, even = (_EPISODES, True) if episodes is None else (episodes, False)
     gamma = None if gamma is None else check.number("gamma", gamma, 0, 1)
     entries = []
-    for task in (make_task(name, env_options, split=split, seed=seed, **count) for name in names):
-        task.settings.warn_of_unwinnable_levels()
-        task.check_scorable()
+    for name in names:
+        task = make_task(name, env_options, episodes=count, even=even, split=split, seed=seed)
+        if isinstance(task, Task):
+            task.check_scorable()
+        elif exact or diagnose:
+            raise ValueError(f"{task.name} has no answer key, which exact and diagnose need")
         methods = load_methods(policies, baselines, task, allow_pickle)
         tested = [method for method in methods if not method.baseline] or methods
         check_view({method.name: method.policies[0] for method in tested}, task)
@@ -144,6 +148,8 @@ def _look_closer(
     method: Method, result: Result, how: dict[str, Any], exact: bool, diagnose: bool, gamma: Any
 ) -> None:
     """Add what was asked for beyond the episodes. If that fails, the episodes still stand."""
+    if not isinstance(result.task, Task):
+        return
     try:
         if exact and not result.wrapped:
             result.exact = exact_figures(method.policies, result.task, how["stochastic"])
@@ -178,14 +184,11 @@ def _check_gamma_known(method: Method) -> None:
             )
 
 
-def _blank_result(method: Method, task: Task, how: Mapping[str, Any]) -> Result:
+def _blank_result(method: Method, task: AnyTask, how: Mapping[str, Any]) -> Result:
     policies, wrapped = method.policies, bool(how["wrapper"] or how["env_wrapper"])
-    try:
-        observation = observation_of(policies[0], task)
-        for policy in () if wrapped else policies:
-            policy.check_unwrapped()
-    except ValueError as error:
-        raise ValueError(f"{method.name} cannot play {task.name}: {error}") from None
+    observation = observation_of(policies[0], task, method.name)
+    for policy in () if wrapped else policies:
+        policy.check_unwrapped(task.environment(observation).observation_space, method.name)
     trained = [(policy.trained_on or {}).get("options", {}) for policy in policies]
     splits = [options.get("split") for options in trained if not options.get("levels")]
     if trained_on_split := task.split not in (None, "train") and task.split in splits:
@@ -200,7 +203,7 @@ def _blank_result(method: Method, task: Task, how: Mapping[str, Any]) -> Result:
         curves=method.curves,
         wrapped=wrapped,
         trained_on_split=trained_on_split,
-        exact_regret=how["env_wrapper"] is None,
+        exact_regret=task.has_answer_key and how["env_wrapper"] is None,
     )
 
 

@@ -13,8 +13,7 @@ from crossing_agents.names import check_unambiguous, name_of
 
 from crossing_training.runs.folder import RunFolder
 from crossing_training.runs.sweep_folder import SweepFolder, by_settings
-from crossing_training.scoring.environments import played_preset
-from crossing_training.scoring.task import Task
+from crossing_training.scoring.task import AnyTask
 from crossing_training.scoring.working_folder import WorkingFolder
 
 
@@ -29,13 +28,12 @@ class Method:
     working_folder: WorkingFolder
 
 
-def load_methods(policies: Any, baselines: Any, task: Task, allow_pickle: bool) -> list[Method]:
+def load_methods(policies: Any, baselines: Any, task: AnyTask, allow_pickle: bool) -> list[Method]:
     """Load everything that is listed, so that a wrong name stops the benchmark before it begins.
 
     Results are told apart by name, so a name that comes again is numbered.
     """
     found: dict[str, Method] = {}
-    preset = played_preset(task.env_id, task.given)
     for listed, baseline in ((policies, False), (baselines, True)):
         for given, sources in _groups(listed, task):
             names = chain([given], (f"{given} ({number})" for number in count(2)))
@@ -43,7 +41,7 @@ def load_methods(policies: Any, baselines: Any, task: Task, allow_pickle: bool) 
             loaded = []
             for source in sources:
                 with (folder := WorkingFolder()).entered():
-                    loaded.append(load_policy(source, preset, allow_pickle=allow_pickle))
+                    loaded.append(load_policy(source, task.preset, allow_pickle=allow_pickle))
             logs = [RunFolder(source).curve_points() for source in sources if _is_text(source)]
             if len(sources) > 1:
                 _check_seeds(name, sources, loaded)
@@ -51,7 +49,7 @@ def load_methods(policies: Any, baselines: Any, task: Task, allow_pickle: bool) 
     return list(found.values())
 
 
-def _groups(listed: Any, task: Task) -> Iterator[tuple[str, list[Any]]]:
+def _groups(listed: Any, task: AnyTask) -> Iterator[tuple[str, list[Any]]]:
     if isinstance(listed, list | tuple):
         for item in listed:
             yield from _groups(item, task)

@@ -9,6 +9,32 @@ from crossing_training.reports.estimates import NOTHING, SPREADS, Estimate, numb
 from crossing_training.reports.tables import Table
 from crossing_training.scoring.results import Result
 
+# Each column's heading, with its metric and its format.
+_OUTCOMES = {
+    "crash": ("crash_rate", "{:.1%}"),
+    "time-out": ("timeout_rate", "{:.1%}"),
+    "at par": ("par_rate", "{:.1%}"),
+    "regret": ("mean_regret", "{:.3f}"),
+    "return": ("mean_return", "{:.3f}"),
+}
+_PLAY = {
+    "extra steps": ("mean_extra_steps", "{:.2f}"),
+    "optimal moves": ("optimal_move_rate", "{:.1%}"),
+    "blunders": ("blunders_per_episode", "{:.3f}"),
+    "rejected": ("rejected_move_rate", "{:.1%}"),
+}
+_DIAGNOSTICS = {
+    "training wins": ("training_win_rate", "{:.1%}"),
+    "gap": ("gap", "{:+.1%}"),
+    "critic bias": ("mean_error", "{:+.3f}"),
+    "critic error": ("mean_absolute_error", "{:.3f}"),
+    "correlation": ("correlation", "{:.2f}"),
+    "Q too high by": ("q_overestimation", "{:+.3f}"),
+    "on best moves": ("best_move_error", "{:+.3f}"),
+    "on losing moves": ("losing_move_error", "{:+.3f}"),
+    "gamma": ("gamma", "{:g}"),
+}
+
 
 def environment_tables(
     results: Sequence[Result], comparisons: Sequence[Mapping[str, Any]], *, brief: bool = False
@@ -24,7 +50,7 @@ def environment_tables(
         _diagnostics(played),
         _pairs(pairs, _labels(results)),
     ]
-    return [table for table in tables if table.rows]
+    return [table.without_empty_columns() for table in tables if table.rows]
 
 
 def seed_tables(results: Sequence[Result], across_seeds: Mapping[str, Any] | None) -> list[Table]:
@@ -54,26 +80,6 @@ def seed_tables(results: Sequence[Result], across_seeds: Mapping[str, Any] | Non
     return [table for table in tables if table.rows]
 
 
-def task_title(result: Result) -> str:
-    """The environment, and which of its levels were played."""
-    task = result.task
-    noun = "level" if task.level_count == 1 else "levels"
-    parts = [f"{task.level_count:,} {task.split or 'fixed'} {noun}"]
-    if task.split is None and task.level_count < task.settings.playlist.count:
-        parts[0] += f" of {task.settings.playlist.count:,}"
-    if first := task.settings.playlist.start_level:
-        parts[0] += f" from {first}"
-    if task.episodes != task.level_count:
-        parts.append(f"{task.episodes:,} episodes")
-    parts += [
-        f"{name} {task.given[name]}"
-        for name in task.settings.dynamics.as_keywords()
-        if task.given.get(name)
-    ]
-    preset = f" with preset {task.given['preset']}" if task.given.get("preset") else ""
-    return f"{result.env}{preset}: {', '.join(parts)}"
-
-
 def marked_name(result: Result) -> str:
     """The policy's name, with what a reader must know beside it."""
     marks = result.marks
@@ -95,49 +101,42 @@ def _labels(results: Sequence[Result]) -> dict[str, str]:
 
 
 def _outcomes(results: Sequence[Result]) -> Table:
-    rows, notes = [], []
+    task, rows, notes = results[0].task, [], []
     for result in results:
-        figures = result.figures
+        wins = shown(win_estimate(result), "{:.1%}") if result.runs else "failed"
+        rows.append([marked_name(result), wins, *_cells(result.figures, _OUTCOMES)])
         if result.error is not None:
-            rows.append([marked_name(result), "failed", *[NOTHING] * 4])
             notes.append(f"{result.policy} on {result.env} failed {result.error}")
-            continue
-        win = shown(win_estimate(result), "{:.1%}")
-        rates = [f"{figures[name]:.1%}" for name in ("crash_rate", "timeout_rate", "par_rate")]
-        rows.append([marked_name(result), win, *rates, number(figures["mean_regret"], "{:.3f}")])
-    if lone := [one.policy for one in results if one.provisional and len(one.runs) == 1]:
+    if lone := [
+        result.policy for result in results if result.provisional and len(result.runs) == 1
+    ]:
         notes.append(
             f"One training seed, so provisional as a claim about a method: {', '.join(lone)}"
         )
-    if len({one.wrapped for one in results}) > 1:
-        notes.append("Only the policies marked as wrapped played inside a wrapper.")
-    if results[0].task.episodes > results[0].task.level_count:
+    if not task.has_answer_key:
+        notes.append("A GameEnv has no answer key, so there is no exact regret.")
+    if task.episodes > task.level_count:
         notes.append("Levels repeat, so the intervals hold for these levels alone.")
-    if extra := results[0].task.episodes % results[0].task.level_count:
+    if extra := task.episodes % task.level_count:
         notes.append(f"The first {extra:,} levels are played once more than the others.")
-    notes.append(SPREADS)
-    headings = ("policy", "win", "crash", "time-out", "at par", "regret")
-    return Table(task_title(results[0]), headings, rows, notes)
+    return Table(task.title, ("policy", "win", *_OUTCOMES), rows, [*notes, SPREADS])
+
+
+def _cells(figures: Mapping[str, Any], columns: Mapping[str, tuple[str, str]]) -> list[str]:
+    return [number(figures.get(name), form) for name, form in columns.values()]
 
 
 def _play(results: Sequence[Result]) -> Table:
-    columns = {
-        "return": ("mean_return", "{:.3f}"),
-        "extra steps": ("mean_extra_steps", "{:.2f}"),
-        "optimal moves": ("optimal_move_rate", "{:.1%}"),
-        "blunders": ("blunders_per_episode", "{:.3f}"),
-        "rejected": ("rejected_move_rate", "{:.1%}"),
-    }
     rows = [
         [
             result.label,
             _sees(result),
-            *(number(result.figures[name], form) for name, form in columns.values()),
+            *_cells(result.figures, _PLAY),
             f"{result.figures['seconds_per_decision'] * 1e6:.1f}",
         ]
         for result in results
     ]
-    return Table("Play", ("policy", "sees", *columns, "µs a move"), rows)
+    return Table("Play", ("policy", "sees", *_PLAY, "µs a move"), rows)
 
 
 def _sees(result: Result) -> str:
@@ -145,7 +144,7 @@ def _sees(result: Result) -> str:
         return "all"
     options = result.observation
     sizes = "/".join(str(options[name]) for name in ("view_radius", "lookahead") if name in options)
-    return f"{options['obs_type']} {sizes}".strip()
+    return f"{options.get('obs_type', 'own')} {sizes}".strip()
 
 
 def _exact(results: Sequence[Result]) -> Table:
@@ -166,30 +165,18 @@ def _diagnostics(results: Sequence[Result]) -> Table:
     for result in results:
         if result.diagnostics:
             gap, critic = (result.diagnostics[name] or {} for name in ("generalisation", "critic"))
-            cells = [
-                number(gap.get("training_win_rate"), "{:.1%}"),
-                number(gap.get("gap"), "{:+.1%}"),
-                number(critic.get("mean_error"), "{:+.3f}"),
-                number(critic.get("mean_absolute_error"), "{:.3f}"),
-                number(critic.get("correlation"), "{:.2f}"),
-                number(critic.get("q_overestimation"), "{:+.3f}"),
-                number(critic.get("best_move_error"), "{:+.3f}"),
-                number(critic.get("losing_move_error"), "{:+.3f}"),
-                number(critic.get("gamma"), "{:g}"),
-            ]
-            rows.append([result.policy, *cells])
-    headings = ("policy", "training wins", "gap", "critic bias", "critic error", "correlation")
-    errors = ("Q too high by", "on best moves", "on losing moves")
-    return Table("Diagnostics", (*headings, *errors, "gamma"), rows)
+            rows.append([result.policy, *_cells(gap | critic, _DIAGNOSTICS)])
+    return Table("Diagnostics", ("policy", *_DIAGNOSTICS), rows)
 
 
 def _pairs(pairs: Sequence[Mapping[str, Any]], labels: Mapping[str, str]) -> Table:
     rows = [
         [
-            f"{labels[pair['first']]} less {labels[pair['second']]}",
+            f"{labels[pair['first']]} minus {labels[pair['second']]}",
             shown(pair["win_rate"], "{:+.1f}", scale=100),
             shown(pair["regret"], "{:+.3f}"),
+            shown(None if pair["regret"] else pair.get("return"), "{:+.3f}"),
         ]
         for pair in pairs
     ]
-    return Table("Paired differences", ("policies", "win points", "regret"), rows)
+    return Table("Paired differences", ("policies", "win points", "regret", "return"), rows)

@@ -17,7 +17,6 @@ from crossing_env._support import validation as check
 from crossing_env.actions import DIRECTIONS
 from crossing_env.views.overlays import Overlays
 from crossing_env.views.picture import cell_for
-from crossing_env.views.scene import Scene
 from crossing_env.views.text import TextStyle, scene_lines
 from crossing_env.views.window import Window
 from crossing_training.play.screens import open_window
@@ -29,10 +28,9 @@ from crossing_training.reports.outputs import (
     write_output,
 )
 from crossing_training.scoring.animations import Animation, gif_of
-from crossing_training.scoring.environments import played_preset
 from crossing_training.scoring.replays import Replay, replay_policy
 from crossing_training.scoring.rollout import check_view, observation_of
-from crossing_training.scoring.task import Task
+from crossing_training.scoring.task import Task, make_task
 from crossing_training.scoring.working_folder import WorkingFolder
 
 _WINDOW_FRAMES_PER_TURN = 10
@@ -59,14 +57,18 @@ def watch(
     check_outputs(gif, overwrite=overwrite, inputs=(env, policies, options))
     if gif is not None and Path(gif).suffix.lower() not in ("", ".gif"):
         raise ValueError(f"--gif writes a GIF, so its name must end in .gif, not {gif}")
-    task = Task(env, options, episodes=episodes, seed=seed)
-    task.settings.warn_of_unwinnable_levels()
-    preset = played_preset(task.env_id, task.given)
+    task = make_task(env, options, episodes=episodes, seed=seed)
+    drawn = Overlays(overlays)
+    if isinstance(task, Task):
+        dynamics = task.settings.warn_of_unwinnable_levels().dynamics
+        drawn = replace(drawn, rewards=dynamics.rewards, slip=dynamics.slip)
+    elif set(overlays) - {"view"}:
+        raise ValueError(f"{env} has no answer key, so its only overlay is view")
     players = []
     for name in policies:
         with standard_output_reserved(gif), (folder := WorkingFolder()).entered():
-            policy = load_policy(name, preset, allow_pickle=allow_pickle)
-        observation_of(policy, task)
+            policy = load_policy(name, task.preset, allow_pickle=allow_pickle)
+        observation_of(policy, task, name_of(name))
         players.append((name_of(name), policy, folder))
     check_view({name: policy for name, policy, _ in players}, task)
 
@@ -77,17 +79,15 @@ def watch(
                 played.append(replay_policy(policy, name, task, episode, stochastic))
         return played
 
-    size = cell_for(task.settings.playlist.source.shapes) if cell is None else cell
+    size = cell_for(task.shapes) if cell is None else cell
     look: dict[str, Any] = {
         "cell": check.integer("cell", size, 8, 256),
         "frames_per_turn": check.integer("frames", frames, 1, 30),
         "seconds_per_turn": 1 / check.number("speed", speed, 0.1, 1000),
-        "overlays": Overlays(
-            overlays, rewards=task.settings.dynamics.rewards, slip=task.settings.dynamics.slip
-        ),
+        "overlays": drawn,
     }
     animations = (
-        Animation(replays(episode), task.settings.theme, **look) for episode in range(task.episodes)
+        Animation(replays(episode), task.theme, **look) for episode in range(task.episodes)
     )
     if gif is not None:
         with standard_output_reserved(gif):
@@ -152,7 +152,7 @@ def _in_terminal(animation: Animation) -> None:
 
 
 def _column(replay: Replay, step: int, animation: Animation, style: TextStyle) -> list[str]:
-    scene = Scene(replay.level, replay.results[min(step, len(replay.actions))], replay.par)
+    scene = replay.scenes[min(step, len(replay.actions))]
     note = (
         f"deciding move: {DIRECTIONS[replay.actions[step]]}" if step == replay.deciding_move else ""
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from crossing_training.reports.console import print_grid
+from crossing_training.reports.estimates import NOTHING
 from crossing_training.reports.outputs import printable
 
 _ENTITIES = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;"})
@@ -28,6 +29,13 @@ class Table:
     def __post_init__(self) -> None:
         self.title, self.notes = printable(self.title), list(map(printable, self.notes))
         self.rows = [list(map(printable, row)) for row in self.rows]
+
+    def without_empty_columns(self) -> "Table":
+        """The table, less each column in which no row has a value."""
+        columns = zip(self.headings, *self.rows, strict=True)
+        kept = [column for column in columns if set(column[1:]) != {NOTHING}]
+        headings, *rows = map(list, zip(*kept, strict=True))
+        return Table(self.title, headings, rows, self.notes)
 
 
 def print_tables(tables: Iterable[Table], file: IO[str] | None = None) -> None:

@@ -8,7 +8,6 @@ from PIL import Image
 
 from crossing_env.views.overlays import Overlays, mark_move
 from crossing_env.views.picture import arrange, draw_scene, draw_strip, padded
-from crossing_env.views.scene import Scene
 from crossing_env.views.themes import Theme
 from crossing_training.reports.outputs import printable
 from crossing_training.scoring.replays import Replay
@@ -65,13 +64,8 @@ class Animation:
     def _board(self, replay: Replay, step: int, progress: float) -> Image.Image:
         theme, cell, last = self.theme, self.cell, len(replay.actions)
         step, progress = (last, 1.0) if step > last else (step, progress)
-        scene = Scene(
-            replay.level,
-            replay.results[step],
-            replay.par,
-            replay.results[max(step - 1, 0)],
-            progress,
-        )
+        before = replay.scenes[max(step - 1, 0)].result
+        scene = replace(replay.scenes[step], before=before, progress=progress)
         image = draw_scene(scene, theme, cell)
         replace(self.overlays, view_radius=replay.view_radius).draw(image, scene, theme, cell)
         note = ""

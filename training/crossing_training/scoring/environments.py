@@ -2,9 +2,12 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import is_dataclass
 from typing import Any
+
+import gymnasium
 
 from crossing_env.common.specs import plain
 from crossing_env.levels import Level, load_levels
@@ -13,6 +16,7 @@ from crossing_env.registration import id_options, resolve_id
 
 OWN_LEVELS_ID = "Crossing/Medium-v0"
 """The id whose defaults apply to a user's own levels."""
+_IMPORTED_ID = re.compile(r"(?!crossing_env:)[\w.]{2,}(?<!\.py):[\w/.-]+")
 
 
 def merge_options(options: Mapping[str, Any] | None, /, **arguments: Any) -> dict[str, Any]:
@@ -22,6 +26,17 @@ def merge_options(options: Mapping[str, Any] | None, /, **arguments: Any) -> dic
         if value is not None and merged.setdefault(name, value) != value:
             raise ValueError(f"{name} is given twice, as {value!r} and as {merged[name]!r}")
     return merged
+
+
+def is_own_id(name: Any) -> bool:
+    """Whether this is an id that a user registered, as `module:Name-v0` or `Name-v0`."""
+    if not isinstance(name, str) or os.path.exists(name):  # noqa: PTH110 - this one never raises
+        return False
+    try:
+        resolve_id(name)
+    except ValueError:
+        return name in gymnasium.registry or bool(_IMPORTED_ID.fullmatch(name))
+    return False
 
 
 def named_environment(
@@ -34,6 +49,11 @@ def named_environment(
         raise ValueError(
             f"name the environment, as in 'medium', and give its options in env_options: "
             f"a {type(name).__name__} cannot be used"
+        )
+    if is_own_id(name):
+        raise ValueError(
+            f"{name} has no levels and no answer key, which this needs. "
+            "train, sweep, bench, watch and check take a registered GameEnv"
         )
     try:
         return resolve_id(os.fspath(name)), merge_options(options)

@@ -7,6 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+MOST_EPISODES = 10**8
 WIN, CRASH, TIMEOUT = range(3)
 OUTCOMES = ("win", "crash", "timeout")
 WORST_KEPT = 3
@@ -29,7 +33,7 @@ class Episodes:
     level: NDArray[np.int64]
     """The level's number."""
     par: NDArray[np.int32]
-    """-1 where there is no crossing."""
+    """-1 where there is no crossing, or no answer key."""
     outcome: NDArray[np.int8]
     """0 for a win, 1 for a crash, 2 for a time-out."""
     steps: NDArray[Any]
@@ -43,7 +47,7 @@ class Episodes:
     returns: NDArray[np.float64]
     """Under the benchmark's rewards."""
     regret: NDArray[np.float64]
-    """The best expected return less the one obtained, both under default rewards."""
+    """The best expected return less the one obtained, both under default rewards; or NaN."""
     seconds_per_decision: float = 0.0
     """The policy's mean wall-clock time for one move."""
     worst: list[Failure] = field(default_factory=list)

@@ -17,6 +17,10 @@ MEANS = (
     *("mean_extra_steps", "mean_return", "mean_regret", "optimal_move_rate"),
     *("blunders_per_episode", "rejected_move_rate", "seconds_per_decision"),
 )
+_FROM_THE_ANSWER_KEY = (
+    *("par_rate", "par_rate_interval", "win_rate_by_par", "mean_extra_steps"),
+    *("optimal_move_rate", "blunders_per_episode"),
+)
 
 
 def wilson_interval(rate: float, count: int) -> tuple[float, float]:
@@ -27,7 +31,7 @@ def wilson_interval(rate: float, count: int) -> tuple[float, float]:
     return (0.0 if rate == 0 else middle - reach), (1.0 if rate == 1 else middle + reach)
 
 
-def metrics_of(runs: Sequence[Episodes]) -> dict[str, Any]:
+def metrics_of(runs: Sequence[Episodes], has_answer_key: bool) -> dict[str, Any]:
     """Means over the runs, which played the same levels. All None if there are no runs.
 
     A Wilson interval counts each level once, however many seeds played it.
@@ -37,14 +41,14 @@ def metrics_of(runs: Sequence[Episodes]) -> dict[str, Any]:
     each, count = [_figures(run) for run in runs], len(runs[0])
     figures: dict[str, Any] = {}
     for name in (*RATES, *MEANS):
-        values = [one[name] for one in each if one[name] is not None]
+        values = [seed[name] for seed in each if seed[name] is not None]
         figures[name] = math.fsum(values) / len(values) if values else None
         if name in RATES:
             figures[f"{name}_interval"] = list(wilson_interval(figures[name], count))
-    figures["win_rate_by_seed"] = [one["win_rate"] for one in each]
-    figures["mean_regret_by_seed"] = [one["mean_regret"] for one in each]
+    for name in ("win_rate", "mean_regret", "mean_return"):
+        figures[f"{name}_by_seed"] = [seed[name] for seed in each]
     figures["win_rate_by_par"] = _by_par(runs)
-    return figures
+    return figures if has_answer_key else figures | dict.fromkeys(_FROM_THE_ANSWER_KEY)
 
 
 def _figures(run: Episodes) -> dict[str, Any]:

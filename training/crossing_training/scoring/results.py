@@ -9,11 +9,10 @@ from crossing_agents.policy import Policy, marked
 
 import crossing_env
 from crossing_training.reports.estimates import ENOUGH_SEEDS
-from crossing_training.scoring.environments import portable
 from crossing_training.scoring.episodes import Episodes
 from crossing_training.scoring.metrics import metrics_of
 from crossing_training.scoring.rollout import observation_of, overruled_options, play
-from crossing_training.scoring.task import Task
+from crossing_training.scoring.task import AnyTask
 
 FORMAT = 1
 
@@ -32,7 +31,7 @@ class Result:
     """
 
     policy: str
-    task: Task
+    task: AnyTask
     """Private. `to_dict` gives what was played."""
     observation: dict[str, Any]
     """The observation options that it played with."""
@@ -53,7 +52,7 @@ class Result:
     trained_on_split: bool = False
     """Whether it is known to have trained on the held-out split that it played."""
     exact_regret: bool = True
-    """False inside a Gymnasium wrapper, which may change the game. Its regrets are then NaN."""
+    """False on a `GameEnv`, and inside a Gymnasium wrapper. Its regrets are then NaN."""
 
     @property
     def env(self) -> str:
@@ -72,7 +71,7 @@ class Result:
         marks = {
             f"ignores {' and '.join(overruled)}": bool(overruled),
             "wrapped": self.wrapped,
-            "no exact regret": not self.exact_regret,
+            "no exact regret": self.task.has_answer_key and not self.exact_regret,
             f"trained on {self.task.split}": self.trained_on_split,
         }
         return [mark for mark, holds in marks.items() if holds]
@@ -85,16 +84,14 @@ class Result:
     @cached_property
     def figures(self) -> dict[str, Any]:
         """Rates, means and intervals, by their names in the JSON."""
-        return metrics_of(self.runs)
+        return metrics_of(self.runs, self.task.has_answer_key)
 
     def to_dict(self) -> dict[str, Any]:
         """Its entry in the JSON."""
-        task, options = self.task, self.task.settings.as_keywords()
-        settings = {"preset": options["preset"], **task.settings.dynamics.as_keywords()}
         return {
             "policy": self.policy,
             "env": self.env,
-            "episodes": task.episodes,
+            "episodes": self.task.episodes,
             **self.figures,
             "seeds": len(self.runs),
             "provisional": self.provisional,
@@ -104,10 +101,7 @@ class Result:
             "trained_on_split": self.trained_on_split,
             "exact_regret": self.exact_regret,
             "observation": self.observation,
-            "split": task.split,
-            "first_level": options["start_level"],
-            "levels": task.level_count,
-            "settings": portable(settings),
+            **self.task.to_dict(),
             "exact": self.exact,
             "diagnostics": self.diagnostics,
             "error": self.error,
@@ -130,7 +124,7 @@ def results_json(results: Sequence[Result], seed: int, stochastic: bool = False)
 def closing_test(
     policy: Policy,
     name: str,
-    task: Task,
+    task: AnyTask,
     *,
     trained_on_split: bool = False,
     engine: str = "compiled",
@@ -138,5 +132,6 @@ def closing_test(
     """Play a trained policy greedily on a task, and give the JSON of a run's `result.json`."""
     result = Result(name, task, observation_of(policy, task), trained=True)
     result.privileged, result.trained_on_split = policy.privileged, trained_on_split
+    result.exact_regret = task.has_answer_key
     result.runs.append(play(policy, task, engine=engine))
     return results_json([result], task.seed)

@@ -3,22 +3,27 @@
 import math
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 from crossing_agents.adapters import FAULTS, RowError
-from crossing_agents.policy import Policy, observation_part
+from crossing_agents.policy import Policy
+from gymnasium.vector import AutoresetMode
 
+from crossing_env import CrossingVectorEnv
 from crossing_env._support import validation as check
 from crossing_env.settings import ENGINES
-from crossing_training.scoring.episode_batch import EpisodeBatch
+from crossing_training.scoring.episode_batch import EpisodeBatch, single_environments
 from crossing_training.scoring.episodes import Episodes
+from crossing_training.scoring.graded_batch import GradedBatch
 from crossing_training.scoring.seeding import seeded_globals
 from crossing_training.scoring.stepper import Stepper
-from crossing_training.scoring.task import Task
+from crossing_training.scoring.task import AnyTask, Task
 
-_MOST_SLOTS = {"compiled": 4096, "model": 64}
-_MOST_SLOTS_WITH_TABLES = 256
+_SLOTS = 4096
+_SLOTS_WITH_TABLES = 256
+_SINGLE_SLOTS = 64
 _OBSERVATION_BYTES = 2**22
 
 
@@ -26,12 +31,15 @@ class PolicyError(Exception):
     """A policy raised, or gave a bad action. The message names the level."""
 
 
-def observation_of(policy: Policy, task: Task) -> dict[str, Any]:
+def observation_of(policy: Policy, task: AnyTask, name: str = "the policy") -> dict[str, Any]:
     """The observation options that the policy plays this task with, defaults filled in."""
-    return observation_part(task.settings_for(policy.observation_options).encoder.options)
+    try:
+        return task.observation_for(policy)
+    except ValueError as error:
+        raise ValueError(f"{name} cannot play {task.name}: {error}") from None
 
 
-def overruled_options(observation: Mapping[str, Any], task: Task) -> list[str]:
+def overruled_options(observation: Mapping[str, Any], task: AnyTask) -> list[str]:
     """The view that the user asked for, as `name=value`, where this observation differs from it."""
     asked = {name: task.given.get(name) for name in ("obs_type", "view_radius", "lookahead")}
     return [
@@ -41,11 +49,11 @@ def overruled_options(observation: Mapping[str, Any], task: Task) -> list[str]:
     ]
 
 
-def check_view(policies: Mapping[str, Policy], task: Task) -> None:
+def check_view(policies: Mapping[str, Policy], task: AnyTask) -> None:
     """Refuse a view that a policy overrules, unless it is there for one that declares none."""
     if all(policy.observation_options or policy.any_dtype for policy in policies.values()):
         for name, policy in policies.items():
-            own = observation_of(policy, task)
+            own = observation_of(policy, task, name)
             if policy.observation_options and (overruled := overruled_options(own, task)):
                 raise ValueError(
                     f"{name} cannot play with {', '.join(overruled)}, since it needs the "
@@ -55,7 +63,7 @@ def check_view(policies: Mapping[str, Policy], task: Task) -> None:
 
 def play(
     policy: Policy,
-    task: Task,
+    task: AnyTask,
     *,
     stochastic: bool = False,
     batch_size: int | None = None,
@@ -66,21 +74,18 @@ def play(
 ) -> Episodes:
     """Every episode of the task. `engine="model"` plays them on the single environment."""
     check.choice("engine", engine, ENGINES)
-    if batch_size is None:
-        batch_size = _slots(policy, task, "model" if env_wrapper else engine)
-    slots = check.integer("batch_size", batch_size, 1)
-    observation = observation_of(policy, task)
-    if policy.any_dtype and "flatten" in observation and not (wrapper or env_wrapper):
-        observation["dtype"] = "int8"
-    batch = EpisodeBatch(task, observation, slots, engine, env_wrapper)
-    venv: Any = None
-    if wrapper is not None:
-        from crossing_training.scoring.wrapped import wrap
-
-        venv = wrap(batch, wrapper)
-    observations = batch.observations if venv is None else venv.reset()
-    ended = np.zeros(batch.slots, np.bool_)
     with seeded_globals(task.seed):
+        observation = observation_of(policy, task)
+        if policy.any_dtype and task.has_answer_key and not (wrapper or env_wrapper):
+            observation["dtype"] = "int8"
+        batch = _batch(task, observation, batch_size, engine, env_wrapper)
+        venv: Any = None
+        if wrapper is not None:
+            from crossing_training.scoring.wrapped import wrap
+
+            venv, policy = wrap(batch, wrapper, policy)
+        observations = batch.observations if venv is None else venv.reset()
+        ended = np.zeros(batch.slots, np.bool_)
         player = _Player(policy, batch, stochastic)
         while batch.finished < task.episodes:
             actions = player.choose(observations, ended)
@@ -93,11 +98,27 @@ def play(
     return batch.episodes
 
 
-def _slots(policy: Policy, task: Task, engine: str) -> int:
-    settings = task.settings_for(policy.observation_options)
-    by_memory = max(16, _OBSERVATION_BYTES // math.prod(settings.encoder.space().shape or ()))
-    most = min(_MOST_SLOTS[engine], by_memory)
-    return min(most, _MOST_SLOTS_WITH_TABLES) if settings.dynamics.slip and task.split else most
+def _batch(
+    task: AnyTask, observation: dict[str, Any], size: int | None, engine: str, env_wrapper: Any
+) -> EpisodeBatch:
+    def slots(usual: int) -> int:
+        return min(usual if size is None else check.integer("batch_size", size, 1), task.episodes)
+
+    if not isinstance(task, Task):
+        make = partial(task.environment, observation)
+        return EpisodeBatch(task, single_environments(make, slots(_SINGLE_SLOTS), env_wrapper))
+    settings = task.settings_for(observation)
+    most = max(16, _OBSERVATION_BYTES // math.prod(settings.encoder.space().shape or ()))
+    envs: Any
+    if engine == "model" or env_wrapper:
+        single = partial(task.environment, observation, engine)
+        envs = single_environments(single, slots(min(most, _SINGLE_SLOTS)), env_wrapper)
+    else:
+        most = min(most, _SLOTS_WITH_TABLES if settings.dynamics.slip and task.split else _SLOTS)
+        envs = CrossingVectorEnv(
+            slots(most), autoreset_mode=AutoresetMode.DISABLED, _parsed=settings
+        )
+    return GradedBatch(task, envs, wrapped=env_wrapper is not None)
 
 
 class _Player:

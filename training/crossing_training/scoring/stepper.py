@@ -19,6 +19,7 @@ class Stepper:
         self._policy, self._env, self._greedy = policy, env, not stochastic
         self._takes_masks = takes_masks(policy.predict)
         self.restart()
+        policy.check_unwrapped(getattr(env, "observation_space", None))
         policy.seed(seed)
         policy.bind(env)
 
@@ -39,7 +40,7 @@ class Stepper:
     def action(self, observation: Any) -> int:
         """The action for the single environment. Call `restart` between its episodes."""
         # A copy, since the policy may edit what it is given.
-        batch, masks = np.array(observation)[None], self._env.action_masks()[None]
+        batch, masks = np.array(observation)[None], self._env.unwrapped.action_masks()[None]
         return checked_action(np.squeeze(self._predict(batch, masks, False)))
 
     def _predict(self, observations: Any, masks: Any, ended: Any) -> Any:

@@ -1,31 +1,33 @@
 """What a benchmark asks of every policy: which levels, under which settings."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from crossing_agents.policy import Policy, observation_part
 from numpy.typing import NDArray
 
-from crossing_env import Level
+from crossing_env import CrossingEnv, Level
 from crossing_env._support import validation as check
 from crossing_env.levels.files import level_sources
 from crossing_env.registration import id_options
 from crossing_env.rewards import STEPS_PER_ROW, Rewards
 from crossing_env.settings import Dynamics, Settings
+from crossing_env.views.themes import Theme
 from crossing_training.scoring.environments import (
     full_options,
+    is_own_id,
     merge_options,
     named_environment,
+    played_preset,
+    portable,
     without_observation,
 )
-
-Integers = NDArray[np.int64]
-Floats = NDArray[np.float64]
-
-MOST_EPISODES = 10**8
+from crossing_training.scoring.episodes import MOST_EPISODES, Floats, Integers
+from crossing_training.scoring.game_task import GameTask
 
 
 class Task:
@@ -76,6 +78,52 @@ class Task:
         """The settings for a policy that declares these observation options."""
         return self.settings.with_observation(full_options(self.env_id, self.given, observation))
 
+    def observation_for(self, policy: Policy) -> dict[str, Any]:
+        """The observation options that a policy plays with. Raises ValueError if it cannot."""
+        return observation_part(self.settings_for(policy.observation_options).encoder.options)
+
+    def environment(self, observation: Mapping[str, Any], engine: str = "model") -> CrossingEnv:
+        """A new single environment with these observation options."""
+        return CrossingEnv(_parsed=replace(self.settings_for(observation), engine=engine))
+
+    @property
+    def preset(self) -> str:
+        """Whose pretrained agent plays it."""
+        return played_preset(self.env_id, self.given)
+
+    @property
+    def theme(self) -> Theme:
+        """What it is drawn in."""
+        return self.settings.theme
+
+    @property
+    def shapes(self) -> Collection[tuple[int, int]]:
+        """The (rows, width) of its boards."""
+        return self.settings.playlist.source.shapes
+
+    @property
+    def title(self) -> str:
+        """The environment, and which of its levels are played."""
+        playlist, count = self.settings.playlist, self.level_count
+        parts = [f"{count:,} {self.split or 'fixed'} {'level' if count == 1 else 'levels'}"]
+        if self.split is None and count < playlist.count:
+            parts[0] += f" of {playlist.count:,}"
+        if playlist.start_level:
+            parts[0] += f" from {playlist.start_level}"
+        if self.episodes != count:
+            parts.append(f"{self.episodes:,} episodes")
+        changed = filter(self.given.get, self.settings.dynamics.as_keywords())
+        parts += [f"{name} {self.given[name]}" for name in changed]
+        preset = f" with preset {self.given['preset']}" if self.given.get("preset") else ""
+        return f"{self.name}{preset}: {', '.join(parts)}"
+
+    def to_dict(self) -> dict[str, Any]:
+        """What was played, as in a result's JSON."""
+        options = self.settings.as_keywords()
+        settings = {"preset": options["preset"], **self.settings.dynamics.as_keywords()}
+        played = {"split": self.split, "first_level": options["start_level"]}
+        return played | {"levels": self.level_count, "settings": portable(settings)}
+
     def numbers(self, episodes: Integers) -> Integers:
         """The level number of each of these episodes."""
         return self.settings.playlist.start_level + episodes % self.level_count
@@ -95,6 +143,7 @@ class Task:
 
     def check_scorable(self) -> None:
         """Refuse, before any play, a level whose best return is too much work to find."""
+        self.settings.warn_of_unwinnable_levels()
         first = self.settings.playlist.start_level
         scored = replace(self.settings, dynamics=self._regret_dynamics)
         if found := scored.hard_to_solve(range(first, first + self.level_count)):
@@ -142,6 +191,11 @@ class Task:
         return self._exact_bests[number]
 
 
-def make_task(env: Any, options: Mapping[str, Any] | None = None, **how: Any) -> Task:
-    """The task for any environment that a command may name. `how` is as for `Task`."""
-    return Task(env, options, **how)
+AnyTask = Task | GameTask
+
+
+def make_task(
+    env: Any, options: Mapping[str, Any] | None = None, *, even: bool = False, **how: Any
+) -> AnyTask:
+    """The task for any environment that a command may name. The arguments are as for `Task`."""
+    return GameTask(env, options, **how) if is_own_id(env) else Task(env, options, even=even, **how)

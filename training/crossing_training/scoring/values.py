@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from crossing_env import CrossingVectorEnv
 from crossing_env.exact.moves import near_best
 from crossing_env.settings import DEFAULTS, Dynamics, Settings
-from crossing_training.scoring.task import Floats, Task
+from crossing_training.scoring.episodes import Floats
+from crossing_training.scoring.task import Task
 
 _LEVELS = 40
 _MOST_STEPS = 30

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from crossing_agents import Policy
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecNormalize
 
 from crossing_training.scoring.episode_batch import EpisodeBatch
@@ -52,8 +53,8 @@ class EpisodeVecEnv(VecEnv):
         return [False] * self.num_envs
 
 
-def wrap(batch: EpisodeBatch, wrapper: Any) -> VecEnv:
-    """The batch inside the user's wrappers, with any running statistics frozen."""
+def wrap(batch: EpisodeBatch, wrapper: Any, policy: Policy) -> tuple[VecEnv, Policy]:
+    """The batch inside the user's wrappers, with any statistics frozen; and the policy for it."""
     try:
         venv = layer = wrapper(EpisodeVecEnv(batch))
     except (AssertionError, TypeError) as error:
@@ -63,5 +64,7 @@ def wrap(batch: EpisodeBatch, wrapper: Any) -> VecEnv:
     while isinstance(layer, VecEnvWrapper):
         if isinstance(layer, VecNormalize):
             layer.training = False  # Else one level's result would depend on the others.
+            policy = policy.on_normalised() if layer.norm_obs else policy
         layer = layer.venv
-    return venv
+    batch.observation_space = venv.observation_space
+    return venv, policy

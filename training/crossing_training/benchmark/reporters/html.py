@@ -44,7 +44,7 @@ def _section(benchmark: Benchmark, results: Sequence[Result]) -> dict[str, Any]:
     played, charts = [result for result in results if result.runs], []
     if curves := {result.policy: result.curves for result in played if result.curves}:
         charts.append(("Learning curves", partial(learning_curves, curves=curves)))
-    if played:
+    if played and results[0].task.has_answer_key:
         charts.append(("Win rate by par", partial(plots.wins_by_par, results=played)))
     for result in played:
         if critic := (result.diagnostics or {}).get("critic"):
@@ -63,16 +63,17 @@ def _section(benchmark: Benchmark, results: Sequence[Result]) -> dict[str, Any]:
                 [_failure(result, one) for one in failures_to_show(result.runs)],
             )
             for result in played
+            if result.exact_regret
         ],
     }
 
 
 def _failure(result: Result, failure: Failure) -> dict[str, Any]:
     replay = replay_actions(result.task, failure.level, failure.seed, failure.actions)
-    cell = max(8, _BOARD_PIXELS // max(replay.level.state_shape[1:]))
+    cell = max(8, _BOARD_PIXELS // max(replay.scenes[0].level.state_shape[1:]))
     moment = len(replay.actions) if replay.deciding_move is None else replay.deciding_move
     shown = slice(max(0, moment - _MOVES_SHOWN), moment + _MOVES_SHOWN)
-    theme = result.task.settings.theme
+    theme = result.task.theme
     animation = Animation([replay], theme, cell, frames_per_turn=2, captions=False, shown=shown)
     return {
         "level": failure.level,

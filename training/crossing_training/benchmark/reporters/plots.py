@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from crossing_training.benchmark.results import Benchmark
-from crossing_training.benchmark.tables import marked_name, task_title, win_estimate
+from crossing_training.benchmark.tables import marked_name, win_estimate
 from crossing_training.reports.estimates import spread
 from crossing_training.reports.plots import (
     COLORS,
@@ -33,7 +33,7 @@ def paper_figure(benchmark: Benchmark, kind: str) -> bytes:
         figure = Figure(figsize=(7, sum(heights) or 1), layout="constrained")
         panels = figure.subfigures(len(heights) or 1, squeeze=False, height_ratios=heights or None)
         for panel, results in zip(panels[:, 0], groups, strict=False):
-            panel.suptitle(short_label(task_title(results[0]), 90), fontsize=10)
+            panel.suptitle(short_label(results[0].task.title, 90), fontsize=10)
             wins, regrets = panel.subplots(1, 2, sharey=True)
             _outcomes(wins, regrets, results)
         if benchmark.across_seeds:
@@ -96,10 +96,11 @@ def profiles(axes: Axes, methods: Sequence[Mapping[str, Any]]) -> None:
 
 
 def _outcomes(wins: Axes, regrets: Axes, results: Sequence[Result]) -> None:
+    metric = "mean_regret" if any(result.exact_regret for result in results) else "mean_return"
     for place, result in enumerate(results):
         figures, color = result.figures, COLORS[6 if result.baseline else 0]
         wins.plot(spread(win_estimate(result)), [place, place], "|-", color=color)
-        for axes, name in ((wins, "win_rate"), (regrets, "mean_regret")):
+        for axes, name in ((wins, "win_rate"), (regrets, metric)):
             if figures[name] is None:
                 continue
             seeds = figures[f"{name}_by_seed"]
@@ -114,4 +115,4 @@ def _outcomes(wins: Axes, regrets: Axes, results: Sequence[Result]) -> None:
         ylim=(len(results) - 0.5, -0.5),
     )
     wins.xaxis.set_major_formatter(PercentFormatter(1))
-    regrets.set(xlabel="mean regret")
+    regrets.set(xlabel=metric.replace("_", " "))

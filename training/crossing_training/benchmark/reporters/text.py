@@ -38,12 +38,13 @@ def write_csv(benchmark: Benchmark, path: PathLike, *, overwrite: bool = False) 
         file.write(csv_lines([headings]).encode())
         for result in benchmark.results:
             names = (csv_name(result.policy), csv_name(result.env), int(result.privileged))
+            unknown = [] if result.exact_regret else ["regret"]
+            unknown += [] if result.task.has_answer_key else ["par", "optimal_moves", "blunders"]
             for index, run in enumerate(result.runs):
                 for start in range(0, len(run), _ROWS_AT_ONCE):
                     part = slice(start, start + _ROWS_AT_ONCE)
                     arrays = {name: getattr(run, field)[part] for name, field in _ARRAYS.items()}
-                    if not result.exact_regret:
-                        arrays["regret"] = np.full(len(arrays["regret"]), "")
+                    arrays |= dict.fromkeys(unknown, np.full(len(arrays["level"]), ""))
                     arrays["outcome"] = np.array(OUTCOMES)[arrays["outcome"]]
                     rows = enumerate(
                         zip(*(one.tolist() for one in arrays.values()), strict=True), start
