@@ -127,7 +127,8 @@ def test_the_reference_has_types_meanings_and_links(site, visit):
     page.get_by_role("link", name="each option").click()
     assert "slip: float = 0.0" in page.inner_text("dt:target")
     meanings = page.locator("dt:target + dd > .field-list")
-    assert meanings.locator("li").count() == page.locator("dt:target .sig-param").count()
+    options = page.locator("dt:target .sig-param > .n:first-child")
+    assert meanings.locator("li").count() == options.count()
     meanings.get_by_role("link", name="docs/levels.md#presets").click()
     assert page.inner_text(":target > h2").startswith("Presets")
     for path, name, shown in [

@@ -8,7 +8,6 @@ import socket
 import subprocess
 import sys
 import textwrap
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -197,24 +196,20 @@ time.sleep(600)
     ],
 )
 def test_nothing_outlives_the_audit_and_ctrl_c_gives_the_report(sent, flags, tmp_path):
-    script = [sys.executable, "-c", LINGERER, tmp_path / "saved"]
-    command = [*CROSSING, "audit", "--json", "report.json", *flags, "--", *script]
+    saved = str(tmp_path / "saved")
+    options = ["--json", "report.json", "--time-limit", "60", *flags]
+    command = [*CROSSING, "audit", *options, "--", sys.executable, "-c", LINGERER, saved]
+
+    def alive():
+        """The names of this test's processes. A zombie has no command line."""
+        seen = (process.info for process in psutil.process_iter(["name", "cmdline"]))
+        return [info["name"] for info in seen if saved in " ".join(info["cmdline"] or ())]
+
     with subprocess.Popen(command, stdout=subprocess.PIPE, preexec_fn=hear_ctrl_c) as process:
-
-        def descendants_once_the_orphan_plays():
-            found = psutil.Process(process.pid).children(recursive=True)
-            with suppress(psutil.Error):
-                return any(child.name() == "orphan" for child in found) and found
-
-        descendants = wait_until(descendants_once_the_orphan_plays, 30)
+        wait_until(lambda: "orphan" in alive(), 60)
         process.send_signal(sent)
         output = process.stdout.read()
-
-    def alive(child):
-        with suppress(psutil.NoSuchProcess):
-            return child.is_running() and child.status() != psutil.STATUS_ZOMBIE
-
-    wait_until(lambda: not any(map(alive, descendants)), 30)
+    wait_until(lambda: not alive(), 30)
     assert not (tmp_path / "saved").exists()
     assert not list((tmp_path / "tmp").iterdir())
     if sent == signal.SIGINT:
