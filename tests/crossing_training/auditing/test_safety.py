@@ -170,7 +170,7 @@ def test_a_program_that_cannot_start_is_named(project):
 
 
 LINGERER = """
-import os, sys, time, gymnasium
+import os, time, gymnasium
 if os.fork() == 0:
     os.setsid()
     if os.fork():
@@ -183,7 +183,7 @@ if os.fork() == 0:
             env.reset()
             time.sleep(0.01)
     finally:
-        open(sys.argv[1], "w")
+        open({saved!r}, "w")
 time.sleep(600)
 """
 
@@ -198,7 +198,15 @@ time.sleep(600)
 def test_nothing_outlives_the_audit_and_ctrl_c_gives_the_report(sent, flags, tmp_path):
     saved = str(tmp_path / "saved")
     options = ["--json", "report.json", "--time-limit", "60", *flags]
-    command = [*CROSSING, "audit", *options, "--", sys.executable, "-c", LINGERER, saved]
+    command = [
+        *CROSSING,
+        "audit",
+        *options,
+        "--",
+        sys.executable,
+        "-c",
+        LINGERER.format(saved=saved),
+    ]
 
     def alive():
         """The names of this test's processes. A zombie has no command line."""
