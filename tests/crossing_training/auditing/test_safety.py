@@ -84,6 +84,8 @@ def test_files_beside_a_mount_are_guarded_and_a_blocked_write_is_named(project):
     report = run(code, user=user)
     assert "Read-only file system: 'large.pt'" in report
     assert "\ndata\n" in report
+    report = run("import torch\nname = 'large' + '.pt'\ntorch.save({}, name)", user=user)
+    assert "torch.save could not write large.pt" in report
     assert (project / "small.pt").read_text() == "mine"
     assert (project / "large.pt").stat().st_size == 2**30
     assert not (project / "new.pt").exists()

@@ -16,6 +16,7 @@ from typing import IO, Any
 
 _BATCH_SECONDS = 0.01
 _LAST_LINES, _LAST_BYTES = 12, 4000
+_SITECUSTOMIZE = "from crossing_stand_in import blocked, install; blocked.install(); install()"
 _QUIET = {
     "WANDB_MODE": "disabled",
     "NEPTUNE_MODE": "debug",
@@ -81,7 +82,7 @@ def running(command: Sequence[str], orders: dict[str, Any], here: bool) -> Itera
             hook / "crossing_stand_in",
             ignore=shutil.ignore_patterns("__pycache__"),
         )
-        (hook / "sitecustomize.py").write_text("__import__('crossing_stand_in').install()\n")
+        (hook / "sitecustomize.py").write_text(_SITECUSTOMIZE)
         (hook / "orders.json").write_text(json.dumps({**orders, "mirror": str(folder / "none")}))
         os.mkfifo(hook / "events")
         pipe = os.open(hook / "events", os.O_RDWR)  # With a writer of our own, it never ends.
