@@ -15,14 +15,11 @@ import pkgutil
 
 import lazy_loader
 
-from crossing_env import registration  # noqa: F401 - this registers the ids
-from crossing_env._support.moved import keep_old_module
+# These register the ids, and the old names that pickles use.
+from crossing_env import migrations, registration  # noqa: F401
 
 __version__ = "0.1.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-
-keep_old_module("crossing_env.options", "crossing_env.settings.migration")
-keep_old_module("crossing_env.state", "crossing_env.levels.state")
 
 # The suite sets this, to count the steps that a learner takes in its worker processes.
 if _hook := os.environ.get("CROSSING_ON_IMPORT"):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crossing_env import migrations
 from crossing_env._support import validation as check
 from crossing_env.actions import checked_actions
 from crossing_env.batch.capacity import check_capacity
@@ -25,7 +26,6 @@ from crossing_env.observations import Boards
 from crossing_env.settings import Settings
 
 _INT64, _INT8, _BOOL = np.dtype(np.int64), np.dtype(np.int8), np.dtype(np.bool_)
-_compiled: dict[Any, Callable[..., int]] = {}
 MAX_THREADS = 1024
 
 
@@ -67,9 +67,9 @@ class BatchArrays(OwnArrays):
         return {name: value for name, value in vars(self).items() if name != "lock"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"_long_seeds": {}, "_best_returns": np.zeros(0), **state})
+        super().__setstate__(migrations.batch(state))
         self.lock = threading.RLock()
-        self._prepare(vars(self).pop("options", None) or self.settings)  # Its name in format 1.
+        self._prepare(self.settings)
 
     @locked
     def use(self, settings: Settings, from_the_start: bool) -> None:
@@ -90,13 +90,13 @@ class BatchArrays(OwnArrays):
             last_offset=playlist.count - 1,
             sequential=playlist.sequential,
             pool_start=pool_start,
-            step_cap=vars(self).get("_step_cap", check.LARGEST_INTEGER),
             **encoder.kernel_fields,
             **settings.dynamics.kernel_fields,
         )
         self._cells = math.prod(encoder.shape) if encoder.kernel_fields else 0
+        self._dtype = np.dtype(encoder.options.get("dtype", np.int8))
         # Whether the kernel's cells are the observations already.
-        self.direct = encoder.shape == (self._cells,) and encoder.space().dtype == _INT8
+        self.direct = encoder.shape == (self._cells,)
         self._pool: PackedLevels = pool
         totals = np.zeros(0) if playlist.weight_totals is None else playlist.weight_totals
         tables = (playlist.source.presets, playlist.source.patterns, pool.headers, pool.lanes)
@@ -117,7 +117,7 @@ class BatchArrays(OwnArrays):
         """Put an environment, which holds the state's level already, in that state."""
         counts = (index, state.turn, state.row, state.column, state.steps, state.number, state.par)
         arguments = (*counts, self._record, self.envs, self.lanes, self.motions.array)
-        _entry_point(kernels.place, arguments)(*arguments)
+        without_dispatch(kernels.place, arguments)(*arguments)
         if self.settings.report_regret:
             self._best_returns[index] = np.nan
 
@@ -125,7 +125,7 @@ class BatchArrays(OwnArrays):
         """A row of best returns and a row of regrets. The caller holds the lock."""
         envs, bests, outputs = self.envs, self._best_returns, np.empty((2, self.num_envs))
         arguments = (self._record, envs, bests, outputs)
-        write = _entry_point(write_regrets, arguments)
+        write = without_dispatch(write_regrets, arguments)
         if write(*arguments):
             levels = PackedLevels(envs["header"], self.lanes, self.motions)
             for at in np.flatnonzero(np.isnan(bests)).tolist():
@@ -141,11 +141,11 @@ class BatchArrays(OwnArrays):
             lanes[:, :-extra] = self.lanes
             self.lanes = lanes
 
-    def blank_report(self, cells: NDArray[np.int8] | None = None) -> Report:
+    def blank_report(self, cells: NDArray[Any] | None = None) -> Report:
         """Arrays for the kernel to write."""
         count = self.num_envs
         outputs = (
-            np.empty((count, self._cells), _INT8) if cells is None else cells,
+            np.empty((count, self._cells), self._dtype) if cells is None else cells,
             np.empty(count),
             np.empty((layout.COUNT_ROWS, count), _INT64),
             np.empty((layout.FLAG_ROWS, count), _BOOL),
@@ -158,7 +158,7 @@ class BatchArrays(OwnArrays):
         """The step kernel with all its arguments fixed, until the levels next change."""
         state = (self._record, self.envs, self.lanes, self.motions.array)
         arguments = (0, self.num_envs, False, actions, *state, *self._supply, *report[:5])
-        return partial(_entry_point(kernels.advance, arguments), *arguments)
+        return partial(without_dispatch(kernels.advance, arguments, self._dtype), *arguments)
 
     def check_outcome(self, outcome: int) -> None:
         """Raise if the step kernel could not begin an episode."""
@@ -166,11 +166,11 @@ class BatchArrays(OwnArrays):
             self.begun = False
             raise ValueError("the generator found no winnable level for this preset")
 
-    def _run(self, actions: NDArray[np.int64], cells: NDArray[np.int8] | None = None) -> Report:
+    def _run(self, actions: NDArray[np.int64], cells: NDArray[Any] | None = None) -> Report:
         report = self.blank_report(cells)
         state = (0, self.num_envs, cells is not None, actions, self._record, self.envs, self.lanes)
         arguments = (*state, self.motions.array, *self._supply, *report[:5])
-        advance = _compiled.get(kernels.advance) or _entry_point(kernels.advance, arguments)
+        advance = without_dispatch(kernels.advance, arguments, self._dtype)
         if self.threads.count == 1:  # A small batch would feel the cost of sharing.
             outcome = advance(*arguments)
         else:
@@ -187,9 +187,3 @@ class BatchArrays(OwnArrays):
         """The report, with its observations in the form that the space has."""
         boards = Boards(self.envs, self.lanes, self.motions, report.observations, self.threads.run)
         return report._replace(observations=self.settings.encoder.encode_batch(boards))
-
-
-def _entry_point(kernel: Any, arguments: tuple[Any, ...]) -> Callable[..., int]:
-    if kernel not in _compiled:
-        _compiled[kernel] = without_dispatch(kernel, *arguments)
-    return _compiled[kernel]

@@ -62,7 +62,7 @@ class Engine(BatchArrays):
         self.envs["due"] = finished
         if self.direct:
             return self._run(_NO_ACTIONS, observations)
-        report = self._run(_NO_ACTIONS, np.empty((self.num_envs, self._cells), np.int8))
+        report = self._run(_NO_ACTIONS, np.empty((self.num_envs, self._cells), self._dtype))
         cells = report.observations[finished]
         boards = Boards(self.envs[finished], self.lanes[finished], self.motions, cells)
         observations[finished] = self.settings.encoder.encode_batch(boards)

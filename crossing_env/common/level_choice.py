@@ -6,6 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from crossing_env import migrations
 from crossing_env.levels import Level
 from crossing_env.settings import Settings
 
@@ -17,6 +18,9 @@ class LevelChoice:
 
     _settings: Settings
     _engine: Any
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(migrations.environment(state))
 
     def set_levels(self, **changes: Any) -> None:
         """Change `preset`, `split`, `start_level`, `num_levels` or `levels`, and drop any weights.

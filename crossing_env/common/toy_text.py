@@ -20,11 +20,6 @@ class ToyTextAttributes:
     _settings: Settings
     _own_table: tuple[Settings, LevelTable] | None = None
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "_setup" in state:  # Its name in format 1.
-            self._settings = vars(self).pop("_setup")
-
     @property
     def table(self) -> LevelTable:
         """The level's table under these rewards and slip; after `set_levels`, the new level's."""

@@ -16,7 +16,7 @@ from crossing_env.common.specs import PlainSpec
 from crossing_env.common.state_arrays import StateArray, to_array
 from crossing_env.common.toy_text import ToyTextAttributes
 from crossing_env.env.compiled_engine import CompiledEngine
-from crossing_env.env.model_engine import ModelEngine, engine_of_format_1
+from crossing_env.env.model_engine import ModelEngine
 from crossing_env.exact import moves
 from crossing_env.kernels.packing import place_players
 from crossing_env.levels import Level
@@ -59,11 +59,6 @@ class CrossingEnv(LevelChoice, PlainSpec, ToyTextAttributes, gymnasium.Env[Any, 
         self._use(_parsed or Settings.parse(given).warn_of_unwinnable_levels())
         self.render_mode = self._settings.render_mode
         self._renderer = self._settings.renderer()
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_setup" in state:
-            state["_engine"] = engine_of_format_1(state)
-        super().__setstate__(state)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -1,26 +1,34 @@
 """The default engine: a thin adapter in which every step is a real `Game.step`."""
 
+from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from crossing_env.actions import moves_on_board
 from crossing_env.env.game_env import play_turn
+from crossing_env.exact.moves import packed_level
+from crossing_env.kernels.packing import PackedLevels
 from crossing_env.kernels.randomness import slipped
 from crossing_env.levels import Level
 from crossing_env.levels.state import NoEpisodeError, ResetNeededError, State
 from crossing_env.model import Game, TurnResult
+from crossing_env.observations.encoder import Observer
 from crossing_env.rewards import ROUNDING
 from crossing_env.settings import Settings
 
 Info = dict[str, Any]
+
+_REBUILT = ("_observer", "_arrays")
+_MASKS = {allowed: np.array(allowed, np.int8) for allowed in product((False, True), repeat=4)}
 
 
 class ModelEngine:
     """Plays one episode at a time. `CrossingEnv` has checked every argument."""
 
     _result: TurnResult
-    _return = 0.0
+    _return: float
     game: Game
     level: Level
     max_steps: int
@@ -28,6 +36,9 @@ class ModelEngine:
     def __init__(self, settings: Settings) -> None:
         self._settings, self.begun = settings, False
         self._key = self._draws = self._slips = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in _REBUILT}
 
     def use(self, settings: Settings, from_the_start: bool) -> None:
         """Play by these settings from the next episode, and maybe from their first level."""
@@ -45,9 +56,9 @@ class ModelEngine:
         if number is None:
             number = playlist.number_for(self._key, self._draws)
             self._draws += 1
-        level, par = playlist.source.solved(number)
+        level, par, self._arrays = playlist.source.playable(number)
         self._begin(level, number, par, level.new_game(), steps=0)
-        return self.observation(), self._info(rejected=False)
+        return self._observer(level, self._arrays, self._result), self._info(rejected=False)
 
     def step(self, action: int) -> tuple[Any, float, bool, bool, Info]:
         """Play one action."""
@@ -68,7 +79,8 @@ class ModelEngine:
         self._return += reward
         terminated = result.status != "running"
         truncated = not terminated and self._steps >= self.max_steps
-        return self.observation(), reward, terminated, truncated, self._info(rejected)
+        observation = self._observer(self.level, self._arrays, result)
+        return observation, reward, terminated, truncated, self._info(rejected)
 
     def state(self, include_rng: bool) -> State:
         """Where the episode stands."""
@@ -78,17 +90,23 @@ class ModelEngine:
 
     def restore(self, state: State) -> tuple[Any, Info]:
         """Go to a state, and leave the random state as it is."""
+        self._arrays = packed_level(state.level)
         self._begin(state.level, state.number, state.par, state.game(), state.steps)
-        return self.observation(), self._info(rejected=False)
+        return self._observer(state.level, self._arrays, self._result), self._info(rejected=False)
 
     @property
     def place(self) -> tuple[int, int, int]:
         """(turn, row, column)."""
         return self._result.turn, self._result.player.row, self._result.player.column
 
-    def observation(self) -> Any:
-        """A fresh observation."""
-        return self._settings.encoder.encode(self.level, self._result)
+    @cached_property
+    def _observer(self) -> Observer:
+        return self._settings.encoder.observer()
+
+    @cached_property
+    def _arrays(self) -> PackedLevels:
+        """The level as the kernels hold it. An episode's start sets it, and a copy finds it."""
+        return packed_level(self.level)
 
     def _begin(self, level: Level, number: int, par: int, game: Game, steps: int) -> None:
         self.level, self._number, self._par, self.game = level, number, par, game
@@ -108,7 +126,7 @@ class ModelEngine:
             "turn": self._result.turn,
             "rejected": rejected,
             "is_success": self._result.status == "won",
-            "action_mask": np.array(allowed, np.int8),
+            "action_mask": _MASKS[allowed].copy(),
         }
 
         if self._settings.report_regret:
@@ -117,13 +135,3 @@ class ModelEngine:
             info["best_return"] = self._best_return
             info["regret"] = regret if over and abs(regret) >= ROUNDING else 0.0
         return info
-
-
-def engine_of_format_1(old: dict[str, Any]) -> ModelEngine:
-    """The engine of an environment that was pickled when it still held all this itself."""
-    engine = ModelEngine(old["_setup"])
-    for name in ("_key", "_draws", "_slips", "_number", "_par", "_result", "_steps"):
-        vars(engine)[name] = old.pop(name, None)
-    for name in ("begun", "game", "level", "max_steps"):
-        vars(engine)[name] = old.pop(f"_{name}", None)
-    return engine

@@ -9,6 +9,7 @@ import numpy as np
 from crossing_env._support import validation as check
 from crossing_env.generation.presets import SPLITS, Preset, PresetLike, resolve_preset
 from crossing_env.kernels import generator, layout
+from crossing_env.kernels.compiler import without_dispatch
 from crossing_env.kernels.packing import MotionTable, OwnArrays, PackedLevels, pack_levels
 from crossing_env.levels import Level
 
@@ -49,8 +50,12 @@ class GeneratedLevels:
 
     def solved(self, number: int) -> tuple[Level, int]:
         """Level `number` and its par."""
+        return self.playable(number)[:2]
+
+    def playable(self, number: int) -> tuple[Level, int, PackedLevels]:
+        """Level `number`, its par and its arrays."""
         packed = self.packed(number, 1)
-        return packed.level(0), int(packed.headers["par"][0])
+        return packed.level(0), packed.headers.item()[0], packed
 
     def packed(self, first: int, count: int) -> PackedLevels:
         """Consecutive levels as arrays."""
@@ -82,7 +87,8 @@ class GeneratedLevels:
     def _generate(self, first: int, count: int, budget: int) -> tuple[PackedLevels, int, int]:
         packed = PackedLevels.empty(count, self.preset.goal_row + 1, self.motions)
         tables = (self.presets, self.patterns, self.motions.array)
-        made, spent = generator.generate_range(packed.headers, packed.lanes, *tables, first, budget)
+        arguments = (packed.headers, packed.lanes, *tables, first, budget)
+        made, spent = without_dispatch(generator.generate_range, arguments)(*arguments)
         return packed, made, spent
 
 
@@ -115,6 +121,12 @@ class FixedLevels(OwnArrays):
     def solved(self, number: int) -> tuple[Level, int]:
         """Level `number` and its par, which is -1 if there is no crossing."""
         return self.levels[number], self.pars[number]
+
+    def playable(self, number: int) -> tuple[Level, int, PackedLevels]:
+        """Level `number`, its par and its arrays."""
+        packed, own = self._packed, slice(number, number + 1)
+        alone = PackedLevels(packed.headers[own], packed.lanes[own], packed.motions)
+        return *self.solved(number), alone
 
     def pool(self, first: int, count: int) -> tuple[int, PackedLevels]:
         """The first number and the arrays of the levels that a batch should keep ready."""

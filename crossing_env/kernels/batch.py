@@ -8,7 +8,7 @@ from crossing_env.kernels.compiler import indices, inlined, kernel, opaque
 from crossing_env.kernels.generator import MOST_ATTEMPTS, generate
 from crossing_env.kernels.layout import CRASHED, DRAW, RUNNING, TIMED_OUT, WON, Record, Records
 from crossing_env.kernels.memory import prefetch, stack_rows, store_four_cells
-from crossing_env.kernels.observer import observe
+from crossing_env.kernels.observer import Cells, observe
 from crossing_env.kernels.randomness import level_offset, slipped, weighted_offset
 from crossing_env.kernels.rewards import rates, return_so_far, reward_for
 from crossing_env.kernels.rules import moved, moves_on_board, status_at
@@ -61,7 +61,7 @@ def _next_number(env: Record, settings: Record, totals: Records, index: int, cou
 def _begin(env: Record, settings: Record) -> None:
     goal_row = env.header.goal_row
     usual_limit = settings.rewards.steps_per_row * goal_row
-    env.max_steps = min(settings.max_steps or usual_limit, settings.step_cap)
+    env.max_steps = settings.max_steps or usual_limit
     env.step_reward, env.row_reward = rates(settings.rewards, goal_row)
     env.turn = env.steps = env.row = 0
     env.column = env.header.start_column
@@ -130,7 +130,7 @@ def advance(
     pool_lanes: Records,
     weight_totals: NDArray[np.float64],
     best_returns: NDArray[np.float64],
-    observations: NDArray[np.int8],
+    observations: Cells,
     rewards: NDArray[np.float64],
     counts: NDArray[np.int64],
     flags: NDArray[np.bool_],

@@ -35,6 +35,7 @@ def _cache_key() -> str:
 
 
 _DIGEST = _cache_key()
+_entry_points: dict[tuple[Any, Any], Any] = {}
 
 
 class _ForgivingCache(FunctionCache):
@@ -88,10 +89,13 @@ def opaque(typing_context: Any, value: Any) -> Any:
     return numba.int64(numba.int64), emit
 
 
-def without_dispatch(function: Function, *arguments: Any) -> Function:
+def without_dispatch(function: Any, arguments: tuple[Any, ...], dtype: Any = None) -> Any:
     """A kernel's code for the types of these arguments, less numba's type test on every call.
 
-    That test takes longer than stepping 64 environments. The caller must keep to the types.
+    That test takes longer than stepping 64 environments. A kernel's callers must all keep to the
+    same types, but for the `dtype` of the planes that it writes.
     """
-    dispatcher: Any = function
-    return cast(Function, dispatcher.compile(tuple(map(numba.typeof, arguments))))
+    key = function, dtype
+    if key not in _entry_points:
+        _entry_points[key] = function.compile(tuple(map(numba.typeof, arguments)))
+    return _entry_points[key]

@@ -88,7 +88,6 @@ SETTINGS = _record(
     last_offset="i8",
     pool_start="i8",
     max_steps="i8",
-    step_cap="i8",
     observation="i8",
     view_radius="i8",
     lookahead="i8",

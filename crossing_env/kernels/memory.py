@@ -35,6 +35,18 @@ def _at(builder: Any, start: Any, offset: Any, target: Any) -> Any:
     return builder.bitcast(builder.gep(start, [offset]), target.as_pointer())
 
 
+def _store_nonzero(
+    context: Any, builder: Any, kind: Any, cells: Any, offset: Any, vector: Any
+) -> None:
+    """From cell `offset` on, store 1 for each of the vector's items that is not 0, and else 0."""
+    filled = builder.icmp_unsigned("!=", vector, ir.Constant(vector.type, None))
+    stored = ir.VectorType(context.get_data_type(kind.dtype), vector.type.count)
+    ones, zeros = (ir.Constant(stored, [value] * stored.count) for value in (1, 0))
+    target = builder.gep(context.make_array(kind)(context, builder, cells).data, [offset])
+    target = builder.bitcast(target, stored.as_pointer())
+    builder.store(builder.select(filled, ones, zeros), target, align=1)
+
+
 @intrinsic
 def stack_rows(typing_context: Any) -> Any:
     """MAX_ROWS uninitialised int64s on the caller's stack."""
@@ -60,9 +72,15 @@ def prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
 
 @intrinsic
 def store_four_cells(typing_context: Any, cells: Any, offset: Any, bits: Any) -> Any:
-    """Write the lowest four bits as four bytes from `offset` on."""
+    """Write the lowest four bits as four cells, int8 or float32, from `offset` on."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        if cells.dtype == types.float32:
+            four = ir.VectorType(_WORD, 4)
+            bits = repeated(builder, builder.zext(values[2], _QUAD), four)
+            picked = builder.and_(bits, ir.Constant(four, [1, 2, 4, 8]))
+            _store_nonzero(context, builder, cells, values[0], values[1], picked)
+            return
         # The product holds four copies of the bits, placed so that bit k of copy k starts byte k.
         copies = builder.mul(builder.and_(values[2], _WORD(15)), _WORD(0x00204081))
         target = _at(builder, _start(context, builder, cells, values[0]), values[1], _WORD)
@@ -114,7 +132,7 @@ def load_view(
 
 @intrinsic
 def store_view(typing_context: Any, cells: Any, off_board: Any, traffic: Any) -> Any:
-    """Write two views as the 245 bytes of an observation: one plane, then four."""
+    """Write two views as the 245 cells of an observation: one plane, then four."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         first, second = (builder.trunc(view, ir.VectorType(_BYTE, 32)) for view in values[1:])
@@ -125,14 +143,11 @@ def store_view(typing_context: Any, cells: Any, off_board: Any, traffic: Any) ->
             for line in range(_SIDE)
             for column in range(_SIDE)
         ]
-        start = _start(context, builder, cells, values[0])
-        # Four stores of 64 bytes. The last overlaps the third, so that it ends at the end.
+        # Four stores of 64 cells. The last overlaps the third, so that it ends at the end.
         for offset in (0, 64, 128, len(sources) - 64):
             places, bits = map(list, zip(*sources[offset : offset + 64], strict=True))
             lines = shuffled(builder, first, places, second)
             picked = builder.and_(lines, ir.Constant(lines.type, bits))
-            filled = builder.icmp_unsigned("!=", picked, ir.Constant(lines.type, None))
-            target = _at(builder, start, _WORD(offset), lines.type)
-            builder.store(builder.zext(filled, lines.type), target, align=1)
+            _store_nonzero(context, builder, cells, values[0], _QUAD(offset), picked)
 
     return types.void(cells, VECTOR, VECTOR), emit

@@ -15,10 +15,13 @@ from crossing_env.kernels.memory import (
 from crossing_env.kernels.rules import hazards, phase, rotated, rotated_rows, whole_row
 from crossing_env.kernels.vectors import NARROW_WIDTH
 
+Cells = NDArray[np.int8 | np.float32]
+"""Kernels that write planes are compiled for each of the two types."""
+
 
 @inlined
-def write_cells(cells: NDArray[np.int8], start: int, bits: int, count: int) -> None:
-    """Write the lowest `count` bits as bytes from `cells[start]` on, and touch nothing else."""
+def write_cells(cells: Cells, start: int, bits: int, count: int) -> None:
+    """Write the lowest `count` bits from `cells[start]` on, and touch nothing else."""
     if count < 4:
         for bit in range(count):
             cells[start + bit] = (bits >> bit) & 1
@@ -35,7 +38,7 @@ def _fits_a_vector(env: Record) -> bool:
 
 
 @inlined
-def _write_default(cells: NDArray[np.int8], env: Record, lanes: Records, motions: Records) -> None:
+def _write_default(cells: Cells, env: Record, lanes: Records, motions: Records) -> None:
     """`_write_local` for the default view of a narrow board: all its rows and turns at once."""
     width, lowest = env.header.width, env.row - VIEW_RADIUS
     drop, pad = max(env.column - VIEW_RADIUS, 0), max(VIEW_RADIUS - env.column, 0)
@@ -47,7 +50,7 @@ def _write_default(cells: NDArray[np.int8], env: Record, lanes: Records, motions
 
 @inlined
 def _write_local(
-    cells: NDArray[np.int8],
+    cells: Cells,
     env: Record,
     lanes: Records,
     motions: Records,
@@ -79,7 +82,7 @@ def _write_local(
 
 @inlined
 def _write_board(
-    cells: NDArray[np.int8], env: Record, lanes: Records, motions: Records, lookahead: int
+    cells: Cells, env: Record, lanes: Records, motions: Records, lookahead: int
 ) -> None:
     width, rows = env.header.width, env.header.goal_row + 1
     for row in range(rows):
@@ -101,7 +104,7 @@ def observe(
     envs: Records,
     lanes: Records,
     motions: Records,
-    observations: NDArray[np.int8],
+    observations: Cells,
 ) -> None:
     """Write the flat planes of environments first..last-1."""
     setting = settings[0]
@@ -122,3 +125,21 @@ def observe(
             _write_board(cells, env, lanes[index], motions, lookahead)
         elif kind == LOCAL and not (default and _fits_a_vector(env)):
             _write_local(cells, env, lanes[index], motions, radius, lookahead)
+
+
+@kernel
+def observe_place(
+    settings: Records,
+    envs: Records,
+    observations: Cells,
+    headers: Records,
+    lanes: Records,
+    motions: Records,
+    turn: int,
+    row: int,
+    column: int,
+) -> None:
+    """`observe` for a player on one level. `envs` is room for one record."""
+    env = envs[0]
+    env.header, env.turn, env.row, env.column = headers[0], turn, row, column
+    observe(np.int64(0), np.int64(1), settings, envs, lanes, motions, observations)  # type: ignore[arg-type]

@@ -136,7 +136,7 @@ def _columns(vehicles: int) -> tuple[int, ...]:
 def unchecked(kind: type[Value], **fields: Any) -> Value:
     """A frozen value from fields that are clean: checking them would double the cost of a reset."""
     value = object.__new__(kind)
-    vars(value).update(fields)
+    object.__setattr__(value, "__dict__", fields)
     return value
 
 

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from crossing_env._support import validation as check
-from crossing_env.model import Game, Lane, Player, Position
+from crossing_env.model import FixedSpeed, Game, Lane, Player, Position, Vehicle
 from crossing_env.model.traffic import vehicles_on_row
 
 MIN_WIDTH = 2
@@ -28,7 +28,15 @@ class SpeedCycle:
         return self._distances[(turn - 1) % len(self._distances)]
 
 
-_speed_cycle = lru_cache(maxsize=4096)(SpeedCycle)
+@lru_cache(maxsize=4096)
+def _speed_policy(speeds: tuple[int, ...], width: int) -> FixedSpeed | SpeedCycle:
+    return FixedSpeed(speeds[0] % width) if len(speeds) == 1 else SpeedCycle(speeds, width)
+
+
+@lru_cache(maxsize=16_384)
+def _vehicles(row: int, columns: tuple[int, ...], shift: int, width: int) -> tuple[Vehicle, ...]:
+    at_column = vehicles_on_row(row)
+    return tuple([at_column[(start + shift) % width] for start in columns])
 
 
 @dataclass(frozen=True)
@@ -165,10 +173,9 @@ class Level:
         width = self.width
         lanes = []
         for lane in self.lanes:
-            at_column = vehicles_on_row(lane.row)
-            shift = lane.travelled(turn) if turn else 0
-            vehicles = [at_column[(start + shift) % width] for start in lane.columns]
-            lanes.append(Lane(lane.row, width, vehicles, _speed_cycle(lane.speeds, width)))
+            shift = lane.travelled(turn) % width if turn else 0
+            vehicles = _vehicles(lane.row, lane.columns, shift, width)
+            lanes.append(Lane(lane.row, width, vehicles, _speed_policy(lane.speeds, width)))
         player = Player("player", Position(row, column), width=width, goal_row=self.goal_row)
         game = Game(player, lanes, goal_row=self.goal_row, shelter_rows=self.shelter_rows)
         game.turn = turn

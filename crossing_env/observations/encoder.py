@@ -14,6 +14,8 @@ from crossing_env.kernels.packing import MotionTable, PackedLevels
 from crossing_env.levels import Level
 from crossing_env.model import TurnResult
 
+Observer = Callable[[Level, PackedLevels, TurnResult], Any]
+
 
 class Boards(NamedTuple):
     """Games to observe, as the kernels hold them."""
@@ -21,7 +23,7 @@ class Boards(NamedTuple):
     envs: Records
     lanes: Records
     motions: MotionTable
-    cells: NDArray[np.int8] | None = None
+    cells: NDArray[Any] | None = None
     """Their flat planes, if the step kernel has written them."""
     share: Callable[..., int] | None = None
     """`Threads.run`, where the work may be shared between threads."""
@@ -53,6 +55,10 @@ class Encoder:
     def encode(self, level: Level, result: TurnResult) -> Any:
         """A fresh observation of one game."""
         raise NotImplementedError
+
+    def observer(self) -> Observer:
+        """`encode` for one environment. A subclass may give the level's arrays to a kernel."""
+        return lambda level, arrays, result: self.encode(level, result)
 
     def encode_batch(self, boards: Boards) -> NDArray[Any]:
         """A row for each game. This one is slow, and a subclass may do the same in a kernel."""

@@ -1,7 +1,4 @@
-"""The `local` and `board` observations: planes of 0 and 1.
-
-Each plane is built as the bits of one integer, a row of the board at a time, and unpacked once.
-"""
+"""The `local` and `board` observations: planes of 0 and 1, which kernels/observer.py writes."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -15,10 +12,12 @@ from numpy.typing import NDArray
 from crossing_env._support import validation as check
 from crossing_env.generation.playlist import Playlist
 from crossing_env.kernels import layout
-from crossing_env.kernels.observer import observe
-from crossing_env.levels import LaneSpec, Level
+from crossing_env.kernels.compiler import without_dispatch
+from crossing_env.kernels.observer import observe, observe_place
+from crossing_env.kernels.packing import PackedLevels
+from crossing_env.levels import Level
 from crossing_env.model import TurnResult
-from crossing_env.observations.encoder import Boards, Encoder
+from crossing_env.observations.encoder import Boards, Encoder, Observer
 
 MAX_VIEW = 31
 
@@ -69,44 +68,29 @@ class _Planes(Encoder):
             return spaces.Box(0, 1, shape, dtype)
         return spaces.MultiBinary(shape)
 
+    def observer(self) -> Observer:
+        record, envs = layout.settings_record(**self.kernel_fields), np.zeros(1, layout.ENV)
+        cells = np.empty((1, math.prod(self.shape)), self.dtype)
+        planes, write = cells.reshape(self.shape), None
+
+        def observation(level: Level, arrays: PackedLevels, result: TurnResult) -> NDArray[Any]:
+            nonlocal write
+            board = arrays.headers, arrays.lanes, arrays.motions.array
+            place = result.turn, result.player.row, result.player.column
+            arguments = record, envs, cells, *board, *place
+            write = write or without_dispatch(observe_place, arguments, self.dtype)
+            write(*arguments)
+            return planes.copy()
+
+        return observation
+
     def encode_batch(self, boards: Boards) -> NDArray[Any]:
         envs, lanes, motions, cells, _ = boards
         if cells is None:
-            cells = np.empty((len(envs), math.prod(self.shape)), np.int8)
+            cells = np.empty((len(envs), math.prod(self.shape)), self.dtype)
             record = layout.settings_record(**self.kernel_fields)
             observe(0, len(envs), record, envs, lanes, motions.array, cells)
-        return cells.reshape(-1, *self.shape).astype(self.dtype, copy=False)
-
-    def _unpacked(self, bits: int, count: int) -> NDArray[np.int8]:
-        packed = np.frombuffer(bits.to_bytes(count // 8 + 1, "little"), np.uint8)
-        cells = np.unpackbits(packed, count=count, bitorder="little").view(np.int8)
-        cells = cells if self.dtype == "int8" else cells.astype(self.dtype)
-        return cells if self.flatten else cells.reshape(self.planes_shape)
-
-    def _traffic(
-        self, level: Level, result: TurnResult, rows: range
-    ) -> list[tuple[int, list[int]]]:
-        """Each dangerous row among `rows`, with its vehicles' bits now and on the next turns."""
-        found, start = [], 0
-        for lane in level.lanes:
-            if lane.row >= rows.stop:
-                break
-            end = start + len(lane.columns)
-            if lane.row >= rows.start and lane.row not in level.shelter_rows:
-                now = 0
-                for vehicle in result.traffic[start:end]:
-                    now |= 1 << vehicle.column
-                found.append((lane.row, self._forecast(now, lane, result.turn, level.width)))
-            start = end
-        return found
-
-    def _forecast(self, bits: int, lane: LaneSpec, turn: int, width: int) -> list[int]:
-        forecast, speeds, whole_row = [bits], lane.speeds, (1 << width) - 1
-        for past_turn in range(turn, turn + self.lookahead):
-            bits <<= speeds[past_turn % len(speeds)] % width
-            bits = (bits | bits >> width) & whole_row
-            forecast.append(bits)
-        return forecast
+        return cells.reshape(-1, *self.shape)
 
 
 @dataclass(frozen=True)
@@ -128,24 +112,6 @@ class LocalEncoder(_Planes):
         """(plane, row, column)."""
         side = 2 * self.view_radius + 1
         return self.lookahead + 2, side, side
-
-    def encode(self, level: Level, result: TurnResult) -> NDArray[np.int8]:
-        """A fresh int8 array."""
-        radius, column = self.view_radius, result.player.column
-        side = 2 * radius + 1
-        area, window = side * side, (1 << side) - 1
-        rows = range(result.player.row - radius, result.player.row + radius + 1)
-        on_board = ((1 << level.width) - 1) << radius >> column & window
-        bits = (1 << area) - 1
-        below, above = max(-rows.start, 0), min(level.goal_row + 1 - rows.start, side)
-        # Dividing by a row of ones leaves one bit on each line, so this repeats it on the board's.
-        bits ^= on_board * (((1 << above * side) - (1 << below * side)) // window)
-        for row, forecast in self._traffic(level, result, rows):
-            place = (row - rows.start) * side
-            for vehicles in forecast:
-                place += area
-                bits |= (vehicles << radius >> column & window) << place
-        return self._unpacked(bits, (self.lookahead + 2) * area)
 
 
 @dataclass(frozen=True)
@@ -179,17 +145,6 @@ class BoardEncoder(_Planes):
     def planes_shape(self) -> tuple[int, int, int]:
         """(plane, row, column)."""
         return self.lookahead + 3, self.rows, self.width
-
-    def encode(self, level: Level, result: TurnResult) -> NDArray[np.int8]:
-        """A fresh int8 array."""
-        width, area = self.width, self.rows * self.width
-        bits = 1 << result.player.row * width + result.player.column
-        for row in level.shelter_rows:
-            bits |= (1 << width) - 1 << area + row * width
-        for row, forecast in self._traffic(level, result, range(self.rows)):
-            for plane, vehicles in enumerate(forecast, start=2):
-                bits |= vehicles << plane * area + row * width
-        return self._unpacked(bits, (self.lookahead + 3) * area)
 
 
 def _one_shape(shapes: Collection[tuple[int, int]]) -> tuple[int, int]:
