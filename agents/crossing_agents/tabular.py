@@ -14,7 +14,13 @@ from crossing_env.settings import Settings
 
 
 class TabularPolicy(Policy):
-    """Acts greedily on a table of action values. It records its level and refuses any other."""
+    """Acts greedily on a table of action values. It records its level and refuses any other.
+
+    Args:
+        level: The level whose states it numbers.
+        q: The action values, with shape (states, 4).
+        gamma: The discount that they assume, if it is known.
+    """
 
     def __init__(self, level: Level, q: ArrayLike, gamma: float | None = None) -> None:
         super().__init__()
@@ -109,7 +115,8 @@ def q_learning(
     Args:
         env: An environment with `obs_type="state"`.
         episodes: How many to learn from.
-        gamma, learning_rate: The discount, and the share of each error that is corrected.
+        gamma: The discount.
+        learning_rate: The share of each error that is corrected.
         epsilon: The chance of a random move.
         initial_value: Every value at first. One above the true values makes it try every move.
         seed: Fixes its exploring and the slips.

@@ -1,3 +1,4 @@
+import json
 import random
 import shutil
 
@@ -5,8 +6,10 @@ import numpy as np
 import pytest
 import torch
 from crossing_agents import ForwardPolicy, OraclePolicy, load_policy
-from crossing_training import evaluate
+from crossing_training import evaluate, train
 from crossing_training.benchmark.reporters import write_markdown
+
+from tests.helpers import SMALL_RUN
 
 
 def test_a_name_that_comes_again_is_numbered_and_nothing_is_dropped():
@@ -35,6 +38,16 @@ def test_a_group_that_is_not_seeds_of_one_method(trained_run, tmp_path):
     (copy / "result.json").unlink()
     with pytest.raises(ValueError, match="differ in their training steps"):
         evaluate({"m": [trained_run, copy]}, "easy", episodes=2)
+
+
+def test_run_folders_are_grouped_by_list_or_pattern(crossing, trained_run):
+    shutil.copytree(trained_run, "lr=0.1,b")
+    for seed in (0, 1):
+        train("easy", out=f"seed{seed}", seed=seed, steps=256, settings=SMALL_RUN)
+    words = ("--policy", "a=seed0,seed1", "--policy", "b=seed*", "--policy", "lr=0.1,b")
+    stored = json.loads(crossing("bench", "easy", *words, "--episodes", 5, "--json", "-")[1])
+    seeds = {result["policy"]: result["seeds"] for result in stored["results"]}
+    assert seeds == {"a": 2, "b": 2, "lr=0.1,b": 1}
 
 
 def test_ppo_is_the_agent_of_the_preset_that_is_played():

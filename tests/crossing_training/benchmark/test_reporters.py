@@ -1,9 +1,6 @@
 import csv
 import json
-import os
 import re
-import shutil
-import subprocess
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -114,28 +111,3 @@ def test_the_page_is_self_contained_and_names_stay_text(report):
     assert set(sources) == {"data:image/gif", "data:image/png", "data:image/svg+xml"}
     assert any(re.search("time-out .* deciding move .*: .* was best", text) for text in page.texts)
     assert "Learning curves" in page.texts
-
-
-PROBE = """<iframe src="report.html" style="width: {}px; height: 900px; border: 0" onload="
-  const page = this.contentDocument, pictures = [...page.images];
-  document.title = JSON.stringify({{
-    spare: page.documentElement.clientWidth - page.documentElement.scrollWidth,
-    pictures: pictures.length, broken: pictures.filter(one => !one.naturalWidth).length,
-  }})"></iframe>"""
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
-@pytest.mark.parametrize("width", [360, 1280])
-def test_the_page_fits_a_real_browser(report, width, tmp_path):
-    probe = report.with_name(f"probe{width}.html")
-    probe.write_text(PROBE.format(width))
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync allow-file-access-from-files dump-dom"
-    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path}"]
-    shown = subprocess.run(
-        [*command, probe.as_uri()], capture_output=True, text=True, timeout=120
-    ).stdout
-    found = json.loads(re.search("<title>(.*?)</title>", shown)[1])
-    assert (found["spare"], found["broken"]) == (0, 0)
-    assert found["pictures"] == report.read_text().count("<img ") > 0

@@ -1,11 +1,13 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from crossing_training import SuiteReport
 from crossing_training.suite import plots
 from crossing_training.suite.findings import findings
 from matplotlib.figure import Figure
+from PIL import Image
 from scipy import stats
 
 
@@ -73,3 +75,40 @@ def test_with_no_learner_it_shows_the_published_results_and_writes_no_folder(cro
     assert (status, list(tmp_path.iterdir())) == (0, [])
     assert "Overall, on 6 tasks" in out
     assert "recurrent-ppo" in out
+
+
+def test_a_task_with_failed_seeds_is_marked_in_every_table(make_run, tmp_path):
+    good = make_run("mine", "Basic", 0, 0.9)
+    failed = [replace(good, seed=seed, measured=None, error="no") for seed in (1, 2)]
+    report = SuiteReport([good, *failed, replace(failed[0], task="Board")], [])
+    assert re.search(r"mine †\* +0\.90 +90% +1 of 3", str(report))
+    assert re.search(r"mine \* +failed +- +0 of 1", str(report))
+    for kind in ("csv", "md"):
+        report.write_table(tmp_path / f"scores.{kind}")
+    assert "mine,0.9000,,,0,failed:Basic failed:Board" in (tmp_path / "scores.csv").read_text()
+    assert r"| 0.90 \* | failed \* |" in (tmp_path / "scores.md").read_text()
+
+
+def test_dead_runs_are_named_with_their_task_and_one_task_has_one_table_of_scores():
+    text = str(SuiteReport([], ["Planning", "Exploration"]))
+    assert "ppo learned nothing in 4 of 10 runs on Exploration." in text
+    alone = str(SuiteReport([], ["Exploration"]))
+    assert ("Overall" in alone, "Scores run from" in alone) == (False, True)
+
+
+def test_a_figure_shows_curves_below_zero_and_all_of_a_long_name(make_run, tmp_path):
+    names = [f"mine (schedule={'w' * 30}, note={'x' * 40}, rate={rate})" for rate in (1, 2, 3)]
+    runs = [make_run(name, "Basic", 0, 0.5) for name in names]
+    runs[0].measured.curve[0] = (50_000, -2.0)
+    SuiteReport(runs, []).write_figure(tmp_path / "figure.png")
+    SuiteReport(runs, []).write_figure(tmp_path / "figure.svg")
+    legend = np.array(Image.open(tmp_path / "figure.png").convert("L"))[:150]
+    assert legend[:, :3].min() == legend[:, -3:].min() == 255 > legend.min()
+    texts = (tmp_path / "figure.svg").read_text(encoding="utf-8")
+    assert all(words in texts for words in ("rate=1)", "rate=2)", "rate=3)", "\u22122"))
+
+
+def test_a_profile_counts_the_scores_above_each_threshold(make_run):
+    runs = [make_run("mine", "Basic", *pair) for pair in enumerate([0.0, 0.0, 0.29, 1.0])]
+    profile = SuiteReport(runs, []).to_dict()["learners"][0]["profile"]["value"]
+    assert [profile[at] for at in (0, 28, 29, 100)] == [0.5, 0.5, 0.25, 0]

@@ -57,10 +57,8 @@ def across_seeds(results: Sequence[Result], seed: int) -> dict[str, Any] | None:
             "seeds": min(map(len, each)),
             "provisional": min(map(len, each)) < ENOUGH_SEEDS,
             "scores": {task.name: one.tolist() for task, one in found[name].items()},
-            "interquartile_mean": statistics.interquartile_mean(each, seed),
-            "mean": statistics.overall_mean(each, seed),
             "learned_nothing": statistics.learned_nothing(np.concatenate(each)),
-            "profile": statistics.performance_profile(each, seed),
+            **statistics.aggregate(each, seed),
         }
         for name, each in scores.items()
     ]

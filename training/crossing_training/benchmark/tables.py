@@ -5,7 +5,7 @@ from typing import Any
 
 from crossing_agents.policy import marked
 
-from crossing_training.reports.estimates import NOTHING, SPREADS, Estimate, number, shown
+from crossing_training.reports.estimates import NOTHING, SPREADS, Estimate, number, ranged, shown
 from crossing_training.reports.tables import Table
 from crossing_training.scoring.results import Result
 
@@ -88,12 +88,12 @@ def marked_name(result: Result) -> str:
     return marked(result.policy, result.privileged, *marks)
 
 
-def win_estimate(result: Result) -> Estimate:
-    """A policy's win rate with its interval, or a method's with the range of its seeds."""
-    value, seeds = result.figures["win_rate"], result.figures["win_rate_by_seed"]
+def estimate_of(result: Result, metric: str) -> Estimate:
+    """A policy's metric with any interval, or a method's with the range of its seeds."""
+    value, seeds = result.figures[metric], result.figures[f"{metric}_by_seed"]
     if len(seeds) > 1:  # The interval is over levels, and says nothing of another seed.
-        return {"value": value, "interval": None, "range": [min(seeds), max(seeds)]}
-    return {"value": value, "interval": result.figures["win_rate_interval"]}
+        return ranged(value, min(seeds), max(seeds), len(seeds))
+    return {"value": value, "interval": result.figures.get(f"{metric}_interval")}
 
 
 def _labels(results: Sequence[Result]) -> dict[str, str]:
@@ -103,7 +103,7 @@ def _labels(results: Sequence[Result]) -> dict[str, str]:
 def _outcomes(results: Sequence[Result]) -> Table:
     task, rows, notes = results[0].task, [], []
     for result in results:
-        wins = shown(win_estimate(result), "{:.1%}") if result.runs else "failed"
+        wins = shown(estimate_of(result, "win_rate"), "{:.1%}") if result.runs else "failed"
         rows.append([marked_name(result), wins, *_cells(result.figures, _OUTCOMES)])
         if result.error is not None:
             notes.append(f"{result.policy} on {result.env} failed {result.error}")

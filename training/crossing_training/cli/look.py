@@ -77,6 +77,7 @@ def play(
         list[str] | None,
         typer.Option(help=f"For the page to show: {arguments.POLICY_HELP} Repeat for more."),
     ] = None,
+    allow_pickle: arguments.AllowPickle = False,
     overwrite: arguments.Overwrite = False,
 ) -> None:
     """Play a round of ten levels yourself, with the arrow keys or WASD."""
@@ -87,12 +88,20 @@ def play(
     if level is not None:
         options.setdefault("level_order", "sequential")
     if html is None:
-        if policy or overwrite:
-            raise ValueError("--policy and --overwrite are for a page: add --html FILE")
+        if policy or allow_pickle or overwrite:
+            raise ValueError(
+                "--policy, --allow-pickle and --overwrite are for a page: add --html FILE"
+            )
         play_round(env, options, seed, terminal)
     elif terminal:
         raise ValueError("give either --html or --terminal, not both")
     else:
         write_game(
-            html, env, options=options, policies=policy or (), seed=seed, overwrite=overwrite
+            html,
+            env,
+            options=options,
+            policies=policy or (),
+            seed=seed,
+            allow_pickle=allow_pickle,
+            overwrite=overwrite,
         )

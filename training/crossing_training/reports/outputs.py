@@ -12,7 +12,7 @@ from crossing_env._support.writing import replacing
 PathLike = str | os.PathLike[str]
 STANDARD_OUTPUT = "-"
 _STORED_FILES = (
-    *("policy.json", "weights.npz", "model.zip", "run.json", "recipe.toml"),
+    *("policy.json", "weights.npz", "policy.pickle", "model.zip", "run.json", "recipe.toml"),
     *("progress.csv", "result.json", "sweep.json"),
 )
 

@@ -1,15 +1,14 @@
 """Reports as one HTML file, with their pictures inside it and no script."""
 
 import base64
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from matplotlib.axes import Axes
 
 import crossing_env
 from crossing_training.reports.estimates import spread
+from crossing_training.reports.outputs import printable
 from crossing_training.reports.plots import small_plot
 
 
@@ -18,12 +17,9 @@ def render_page(template: Path, **values: Any) -> str:
     loader = jinja2.FileSystemLoader([template.parent, Path(__file__).parent])
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     templates.globals["spread"] = spread
+    templates.filters["printable"] = printable
+    templates.filters["plotted"] = lambda draw: data_url("svg+xml", small_plot(draw))
     return templates.get_template(template.name).render(version=crossing_env.__version__, **values)
-
-
-def embedded_plot(draw: Callable[[Axes], None]) -> str:
-    """A small plot, as an image's `src`."""
-    return data_url("svg+xml", small_plot(draw))
 
 
 def data_url(kind: str, content: bytes) -> str:

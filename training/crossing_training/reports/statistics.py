@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-from crossing_training.reports.estimates import CONFIDENCE, ENOUGH_SEEDS, Estimate
+from crossing_training.reports.estimates import CONFIDENCE, ENOUGH_SEEDS, Estimate, ranged
 
 Scores = Sequence[NDArray[np.float64]]
 
-PROFILE_THRESHOLDS = np.linspace(0, 1, 101)
+PROFILE_THRESHOLDS = np.arange(101) / 100
 LEARNED_NOTHING = 0.1
 """The most that always walking up scores, on any task of the suite."""
 _RESAMPLES = 2000
@@ -37,7 +37,7 @@ def mean_over_seeds(values: ArrayLike, *, mixed: bool = False) -> Estimate:
     array = np.asarray(values, np.float64)
     mean, count = array.mean(axis=0), len(array)
     if count < ENOUGH_SEEDS or mixed:
-        return _ranged(mean, array.min(axis=0), array.max(axis=0), count)
+        return ranged(mean, array.min(axis=0), array.max(axis=0), count)
     reach = stats.t.ppf((1 + CONFIDENCE) / 2, count - 1) * array.std(axis=0, ddof=1) / count**0.5
     return {"value": mean.tolist(), "interval": [(mean - reach).tolist(), (mean + reach).tolist()]}
 
@@ -53,10 +53,10 @@ def paired_difference(
     count, value = len(differences), float(differences.mean())
     ours, theirs = ([float(run.mean()) for run in seeds] for seeds in (first, second))
     if few := [len(seeds) for seeds in (first, second) if 1 < len(seeds) < ENOUGH_SEEDS]:
-        return _ranged(value, min(ours) - max(theirs), max(ours) - min(theirs), few[0])
+        return ranged(value, min(ours) - max(theirs), max(ours) - min(theirs), few[0])
     if count < 2:
         return {"value": value, "interval": None}
-    # Agresti and Min's half wins each way keep a rate's interval honest where few levels differ.
+    # Agresti and Min's half wins each way widen a rate's interval where few levels differ.
     spread = (count - 1) * differences.var(ddof=1) + rate
     parts = [(spread / (count - 1) / count, count - 1)]
     for means in (ours, theirs):
@@ -71,9 +71,18 @@ def paired_difference(
     return {"value": value, "interval": [max(value - reach, -limit), min(value + reach, limit)]}
 
 
+def aggregate(scores: Scores, seed: int) -> dict[str, Estimate]:
+    """A method's `interquartile_mean`, `mean` and `profile` over several environments."""
+    return {
+        "interquartile_mean": interquartile_mean(scores, seed),
+        "mean": overall_mean(scores, seed),
+        "profile": performance_profile(scores, seed),
+    }
+
+
 def interquartile_mean(scores: Scores, seed: int) -> Estimate:
     """The mean of the middle half of all scores. Each environment weighs the same."""
-    weights = np.concatenate([np.full(len(one), 1 / len(one) / len(scores)) for one in scores])
+    weights = np.concatenate([np.full(len(runs), 1 / len(runs) / len(scores)) for runs in scores])
     # With equal seeds everywhere, whole runs are cut, as by scipy's trim_mean and rliable.
     cut = len(weights) // 4 / len(weights) if len(set(map(len, scores))) == 1 else 0.25
 
@@ -91,20 +100,20 @@ def overall_mean(scores: Scores, seed: int) -> Estimate:
     """The mean of each environment's mean. Unlike the interquartile mean, it shows bad runs."""
 
     def statistic(*samples: NDArray[Any], axis: int = -1) -> Any:
-        return np.mean([one.mean(axis=-1) for one in samples], axis=0)
+        return np.mean([runs.mean(axis=-1) for runs in samples], axis=0)
 
     return _rising_estimate(scores, statistic, seed)
 
 
 def performance_profile(scores: Scores, seed: int) -> Estimate:
-    """The share of runs that score at least each of PROFILE_THRESHOLDS."""
+    """The share of runs that score above each of PROFILE_THRESHOLDS, as in rliable."""
 
     def statistic(*samples: NDArray[Any], axis: int = -1) -> Any:
-        shares = [(one[..., None] >= PROFILE_THRESHOLDS).mean(axis=-2) for one in samples]
+        shares = [(runs[..., None] > PROFILE_THRESHOLDS).mean(axis=-2) for runs in samples]
         return np.moveaxis(np.mean(shares, axis=0), -1, 0)
 
     return {
-        "thresholds": PROFILE_THRESHOLDS.round(2).tolist(),
+        "thresholds": PROFILE_THRESHOLDS.tolist(),
         **_rising_estimate(scores, statistic, seed),
     }
 
@@ -114,31 +123,26 @@ def probability_of_improvement(first: Scores, second: Scores, seed: int) -> Esti
 
     def statistic(*samples: NDArray[Any], axis: int = -1) -> Any:
         pairs = zip(samples[: len(first)], samples[len(first) :], strict=True)
-        signs = [np.sign(one[..., :, None] - other[..., None, :]) for one, other in pairs]
+        signs = [np.sign(ours[..., :, None] - theirs[..., None, :]) for ours, theirs in pairs]
         return np.mean([(sign.mean(axis=(-2, -1)) + 1) / 2 for sign in signs], axis=0)
 
     return _estimate([*first, *second], statistic, seed)
-
-
-def _ranged(value: Any, low: Any, high: Any, seeds: int) -> Estimate:
-    estimate = {"value": np.asarray(value).tolist(), "interval": None}
-    return estimate | {"range": np.array([low, high]).tolist()} if seeds > 1 else estimate
 
 
 def _rising_estimate(strata: Scores, statistic: Callable[..., Any], seed: int) -> Estimate:
     """For a statistic that rises with every score, and so ranges from worst seeds to best."""
     if min(map(len, strata)) >= ENOUGH_SEEDS:
         return _estimate(strata, statistic, seed)
-    low, high = ([np.full(len(one), end(one)) for one in strata] for end in (np.min, np.max))
-    return _ranged(statistic(*strata), statistic(*low), statistic(*high), max(map(len, strata)))
+    low, high = ([np.full(len(runs), end(runs)) for runs in strata] for end in (np.min, np.max))
+    return ranged(statistic(*strata), statistic(*low), statistic(*high), max(map(len, strata)))
 
 
 def _estimate(strata: Scores, statistic: Callable[..., Any], seed: int) -> Estimate:
     """The statistic, with a stratified bootstrap interval where resampling can tell anything."""
-    value, sizes = np.asarray(statistic(*strata)).tolist(), [len(one) for one in strata]
+    value, sizes = np.asarray(statistic(*strata)).tolist(), [len(runs) for runs in strata]
     if min(sizes) < ENOUGH_SEEDS:
         return {"value": value, "interval": None}
-    # Plain percentiles are too narrow for few seeds. Widening them by Student's t mends that.
+    # Plain percentiles are too narrow for few seeds. Widening them by Student's t corrects that.
     freedom = sum(sizes) - len(sizes)
     reach = stats.t.ppf((1 + CONFIDENCE) / 2, freedom) * np.sqrt(sum(sizes) / freedom)
     interval = stats.bootstrap(

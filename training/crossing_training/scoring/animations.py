@@ -38,7 +38,7 @@ class Animation:
     overlays: Overlays = field(default_factory=Overlays)
     captions: bool = True
     shown: slice = field(default_factory=lambda: slice(None))
-    """Which moves to show."""
+    """Which moves to show. The ending is shown in any case."""
 
     def still(self, step: int, progress: float = 1.0) -> Image.Image:
         """The picture once `step` moves are made, or on the way there."""
@@ -60,6 +60,8 @@ class Animation:
             for frame in range(1, self.frames_per_turn if step > steps.start else 0):
                 yield self.still(step, eased(frame / self.frames_per_turn)), between
             yield self.still(step), _HOLD_SECONDS if step in pauses else rest
+        if steps.stop < self.length:
+            yield self.still(self.length), _HOLD_SECONDS
 
     def _board(self, replay: Replay, step: int, progress: float) -> Image.Image:
         theme, cell, last = self.theme, self.cell, len(replay.actions)
@@ -107,7 +109,7 @@ def gif_of(animations: Sequence[Animation]) -> bytes:
 def _samples(animation: Animation) -> Iterable[Image.Image]:
     moments = {
         0,
-        *(len(one.actions) for one in animation.replays),
-        *(one.deciding_move or 0 for one in animation.replays),
+        *(len(replay.actions) for replay in animation.replays),
+        *(replay.deciding_move or 0 for replay in animation.replays),
     }
     return [animation.still(step) for step in sorted(moments)]

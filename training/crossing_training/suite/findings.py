@@ -1,6 +1,6 @@
 """Everything that a report shows, gathered once for the tables, the plots and the page."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,12 +42,17 @@ class Findings:
         """Each learner that has this task, with its figures there."""
         return [(one, one.tasks[task]) for one in self.learners if task in one.tasks]
 
-    def label(self, learner: LearnerSummary, shorten: Callable[[str], str] = printable) -> str:
+    def failed(self, learner: LearnerSummary, task: str) -> int:
+        """How many of a learner's runs of this task failed."""
+        failures = [] if learner.published else self.failures
+        return sum((run.learner, run.task) == (learner.learner, task) for run in failures)
+
+    def label(self, learner: LearnerSummary) -> str:
         """A learner's name, with its marks, and told from the user's own if it is published."""
         marks = sorted({mark for one in learner.tasks.values() for mark in one.marks})
         if learner.published and not self.all_published:
             marks.append("published")
-        return marked(shorten(learner.learner), False, *marks)
+        return marked(printable(learner.learner), False, *marks)
 
 
 def findings(

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from crossing_training.reports.pages import embedded_plot, render_page
+from crossing_training.reports.pages import render_page
 from crossing_training.suite import plots, tables
 from crossing_training.suite.findings import Findings
 from crossing_training.suite.scoring import LEVELS
@@ -19,31 +19,22 @@ def page(sets: Sequence[Findings]) -> str:
 
 
 def _set(found: Findings) -> dict[str, Any]:
+    several = len(found.tasks) > 1  # A single task's own table says it all.
     return {
         "lowest": plots.lowest_score(found),
-        "colors": {found.label(one): plots.color_of(found, one) for one in found.learners},
-        "tables": [tables.score_table(found), *tables.summary_tables(found)],
-        "tracks": [
-            (found.label(learner), plots.color_of(found, learner), learner.interquartile_mean)
-            for learner in found.learners
-            if learner.interquartile_mean
-        ],
-        "charts": [("Performance profiles", embedded_plot(partial(plots.profiles, found=found)))],
+        "tables": [*[tables.score_table(found)] * several, *tables.summary_tables(found)],
+        "overall": plots.series(found, "interquartile_mean") if several else [],
+        "charts": {"Performance profiles": partial(plots.profiles, found=found)},
         "tasks": [_task(found, task) for task in found.tasks],
     }
 
 
 def _task(found: Findings, task: str) -> dict[str, Any]:
-    charts = {"Learning curves": partial(plots.curves, found=found, task=task)}
-    if any(one.best_move_error for _, one in found.on(task)):
-        charts[plots.ERRORS_TITLE] = partial(plots.value_errors, found=found, task=task)
+    charts = plots.task_plots(found)
     return {
         "record": TASKS[task],
         "table": tables.task_table(found, task),
-        "tracks": [
-            (found.label(learner), plots.color_of(found, learner), one.score)
-            for learner, one in found.on(task)
-        ],
+        "scores": plots.series(found, "score", task),
         "scripts": [script["score"] for script in found.references[task]],
-        "charts": [(title, embedded_plot(draw)) for title, draw in charts.items()],
+        "charts": {title: partial(charts[title], found=found, task=task) for title in charts},
     }

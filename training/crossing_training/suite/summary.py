@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from crossing_training.reports import statistics
-from crossing_training.reports.estimates import ENOUGH_SEEDS, Estimate
+from crossing_training.reports.estimates import ENOUGH_SEEDS, Estimate, aligned
 from crossing_training.suite.results import Run
 
 _CURVE_POINTS = 10
@@ -64,17 +64,10 @@ def summarise(runs: Sequence[Run], tasks: Sequence[str], published: bool) -> lis
         each = {task: _task(own[task]) for task, one in zip(tasks, scores, strict=True) if one}
         # Leaving out a task or a failed run would leave out what the learner found hardest.
         whole = len(each) == len(tasks) and not any(one.failed for one in each.values())
-        arrays = [np.array(one) for one in scores]
-        middle, mean, profile = (
-            statistic(arrays, seed=0) if whole else None
-            for statistic in (
-                statistics.interquartile_mean,
-                statistics.overall_mean,
-                statistics.performance_profile,
-            )
-        )
+        overall: Any = dict.fromkeys(("interquartile_mean", "mean", "profile"))
+        overall |= statistics.aggregate(list(map(np.array, scores)), seed=0) if whole else {}
         weakest = min(each, key=lambda task: each[task].score["value"], default=None)
-        summaries.append(LearnerSummary(learner, published, each, middle, mean, profile, weakest))
+        summaries.append(LearnerSummary(learner, published, each, weakest_task=weakest, **overall))
     return summaries
 
 
@@ -107,14 +100,10 @@ def _curve(
 ) -> Estimate | None:
     """The mean of one column of (steps, ...) rows, over the steps that every seed covers."""
     points = [[(row[0], row[column]) for row in rows if row[column] is not None] for rows in seeds]
-    if min(map(len, points)) < fewest:
+    found = aligned(points, _CURVE_POINTS)
+    if found is None or len(found[0]) < fewest:
         return None
-    first, last = max(one[0][0] for one in points), min(one[-1][0] for one in points)
-    steps = np.unique(np.linspace(first, last, max(_CURVE_POINTS, *map(len, points))).round())
-    if first > last or len(steps) < fewest:
-        return None
-    values = [np.interp(steps, *np.transpose(one)) for one in points]
-    return {"steps": steps.astype(int).tolist(), **statistics.mean_over_seeds(values, mixed=mixed)}
+    return {"steps": found[0], **statistics.mean_over_seeds(found[1], mixed=mixed)}
 
 
 def differences(runs: Sequence[Run], others: Sequence[Run], tasks: Sequence[str]) -> dict[str, Any]:

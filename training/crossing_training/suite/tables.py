@@ -1,72 +1,76 @@
 """The suite as tables of plain text, which the terminal, the page and the docs each lay out."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from crossing_training.reports.estimates import ENOUGH_SEEDS, NOTHING, SPREADS, number, shown
 from crossing_training.reports.tables import Table
 from crossing_training.suite.findings import Findings
 from crossing_training.suite.monitor import MARKS
-from crossing_training.suite.summary import LearnerSummary, TaskSummary
+from crossing_training.suite.summary import LearnerSummary
 from crossing_training.suite.tasks import TASKS
 
-_SIGNS = {"†": "provisional", "*": "failed"}
 _MOST_FAILURES = 5
 
 
 def task_table(found: Findings, task: str) -> Table:
-    """Every learner and reference on one task."""
+    """Every learner and reference on one task. A set's only task carries the set's notes."""
     rows = []
-    for learner, one in found.on(task):
-        cells = [shown(one.score), f"{one.win_rate:.0%}", str(one.seeds)]
-        cells += [number(one.steps, "{:,.0f}"), f"{one.cpu_seconds:,.1f}"]
-        rows.append([_marked(found, learner, [one]), *cells])
+    for learner in found.learners:
+        name, failed = _marked(found, learner, [task]), found.failed(learner, task)
+        if summary := learner.tasks.get(task):
+            seeds = f"{summary.seeds} of {summary.seeds + failed}" if failed else str(summary.seeds)
+            cells = [shown(summary.score), f"{summary.win_rate:.0%}", seeds]
+            cells += [str(summary.learned_nothing or NOTHING), number(summary.steps, "{:,.0f}")]
+            rows.append([name, *cells, f"{summary.cpu_seconds:,.1f}"])
+        elif failed:
+            rows.append([name, "failed", NOTHING, f"0 of {failed}", *[NOTHING] * 3])
     for script in found.references[task]:
         name = f"{script['name']} ({'ceiling' if script['ceiling'] else 'reference'})"
-        rows.append([name, f"{script['score']:.2f}", f"{script['win_rate']:.0%}", *[NOTHING] * 3])
+        rows.append([name, f"{script['score']:.2f}", f"{script['win_rate']:.0%}", *[NOTHING] * 4])
     title = f"{task}: {TASKS[task].description} ({TASKS[task].steps:,} steps)"
-    return Table(title, ("learner", "score", "wins", "seeds", "steps", "CPU s"), rows)
+    headings = ("learner", "score", "wins", "seeds", "learned nothing", "steps", "CPU s")
+    notes = _legend(found) if len(found.tasks) == 1 else []
+    return Table(title, headings, rows, notes).without_empty_columns()
 
 
 def overall_table(found: Findings) -> Table:
     """Each learner over the whole set, and what one seed of all its tasks cost."""
-    rows = [
-        [
-            _marked(found, learner),
-            shown(learner.interquartile_mean),
-            number(learner.mean["value"] if learner.mean else None, "{:z.2f}"),
-            str(sum(one.learned_nothing for one in learner.tasks.values())),
-            learner.weakest_task or NOTHING,
-            *(_total(found, learner, name) for name in ("cpu_seconds", "seconds")),
+    learners = [each for each in found.learners if each.interquartile_mean or not each.published]
+    rows, notes = [], ["IQM is the interquartile mean of all runs. Seconds are for one seed."]
+    for learner in learners:
+        mean = number(learner.mean["value"] if learner.mean else None, "{:z.2f}")
+        seconds = (_total(found, learner, name) for name in ("cpu_seconds", "seconds"))
+        cells = [shown(learner.interquartile_mean), mean, learner.weakest_task or NOTHING, *seconds]
+        rows.append([_marked(found, learner), *cells])
+        notes += [
+            f"{found.label(learner)} learned nothing in {stuck} of {summary.seeds} runs on {task}."
+            for task, summary in learner.tasks.items()
+            if (stuck := summary.learned_nothing)
         ]
-        for learner in found.learners
-        if learner.interquartile_mean or not learner.published
-    ]
-    headings = ["learner", "IQM", "mean", "learned nothing", "weakest task", "CPU s", "wall s"]
-    if found.all_published:
-        headings, rows = headings[:-1], [row[:-1] for row in rows]
-    tasks = found.tasks[0] if len(found.tasks) == 1 else f"{len(found.tasks)} tasks"
-    notes = [
-        f"Scores run from the random policy (0) to the best possible (1), on {found.split} levels.",
-        "IQM is the interquartile mean of all runs. Seconds are for one seed.",
-        "A run learned nothing if it scored no more than always walking up does, which is 0.10.",
-        f"Published seconds are CPU time on one core of {found.processor}.",
-        *remarks(found),
-    ]
-    return Table(f"Overall, on {tasks} ({found.task_set})", headings, rows, notes)
+    title = f"Overall, on {len(found.tasks)} tasks ({found.task_set})"
+    headings = ("learner", "IQM", "mean", "weakest task", "CPU s", "wall s")
+    return Table(title, headings, rows, notes + _legend(found)).without_empty_columns()
 
 
 def score_table(found: Findings) -> Table:
     """A row for each learner and a column for each task, with the best reference last."""
+
+    def cell(learner: LearnerSummary, task: str) -> str:
+        score = getattr(learner.tasks.get(task), "score", None)
+        if found.failed(learner, task):
+            return f"{shown(score) if score else 'failed'} *"
+        return shown(score)
+
     rows = [
         [
             _marked(found, learner),
             shown(learner.interquartile_mean),
-            *(shown(getattr(learner.tasks.get(task), "score", None)) for task in found.tasks),
+            *(cell(learner, task) for task in found.tasks),
         ]
         for learner in found.learners
     ]
-    scripts = ([one["score"] for one in found.references[task]] for task in found.tasks)
+    scripts = ([script["score"] for script in found.references[task]] for task in found.tasks)
     best = [number(max(scores, default=None), "{:.2f}") for scores in scripts]
     if any(found.references.values()):
         rows.append(["script with the same view", NOTHING, *best])
@@ -80,57 +84,66 @@ def score_table(found: Findings) -> Table:
 
 def number_table(sets: Sequence[Findings]) -> Table:
     """The scores of every set as bare numbers, for a spreadsheet."""
-    rows: dict[tuple[str, bool], dict[str, str]] = {}
-    marks: dict[tuple[str, bool], set[str]] = {}
+    cells: dict[tuple[str, bool], dict[str, str]] = defaultdict(dict)
+    marks: dict[tuple[str, bool], set[str]] = defaultdict(set)
     headings = []
     for found in sets:
         overall = "overall" if len(sets) == 1 else f"overall ({found.task_set})"
         headings += [*found.tasks, overall]
-        for one in found.learners:
-            key, scores = (one.learner, one.published), {t: s.score for t, s in one.tasks.items()}
-            estimates = scores | {overall: one.interquartile_mean}
-            cells = {name: f"{each['value']:z.4f}" for name, each in estimates.items() if each}
-            rows.setdefault(key, {}).update(cells)
-            marks.setdefault(key, set()).update(*(task.marks for task in one.tasks.values()))
-    lines = []
-    for (name, published), cells in rows.items():
-        numbers = (cells.get(heading, "") for heading in headings)
-        lines.append(
-            [name, *numbers, str(int(published)), " ".join(sorted(marks[name, published]))]
-        )
-    return Table("Scores", ["learner", *headings, "published", "marks"], lines)
+        for learner in found.learners:
+            key = (learner.learner, learner.published)
+            scores = {task: summary.score for task, summary in learner.tasks.items()}
+            estimates = scores | {overall: learner.interquartile_mean}
+            cells[key] |= {
+                name: f"{each['value']:z.4f}" for name, each in estimates.items() if each
+            }
+            marks[key].update(*(summary.marks for summary in learner.tasks.values()))
+            marks[key] |= {f"failed:{task}" for task in found.tasks if found.failed(learner, task)}
+    rows = []
+    for (name, published), scored in cells.items():
+        numbers = (scored.get(heading, "") for heading in headings)
+        rows.append([name, *numbers, str(int(published)), " ".join(sorted(marks[name, published]))])
+    return Table("Scores", ["learner", *headings, "published", "marks"], rows)
 
 
 def difference_table(found: Findings) -> Table:
-    """Each learner's scores less the baseline's."""
+    """Each learner's scores minus the baseline's."""
     rows = [
         [f"{_marked(found, learner)}: {task}", shown(gap, "{:+z.2f}")]
         for learner, gaps in found.differences
         for task, gap in (*gaps["tasks"].items(), ("mean", gaps["mean"]))
-        if gap
+        if gap and (task != "mean" or len(found.tasks) > 1)
     ]
     baseline = found.label(found.baseline) if found.baseline else ""
     note = "Each run is paired with the baseline's run of the same task and seed."
     return Table(
-        f"Scores less those of {baseline}", ("learner and task", "difference"), rows, [note]
+        f"Scores minus those of {baseline}", ("learner and task", "difference"), rows, [note]
     )
 
 
 def summary_tables(found: Findings) -> list[Table]:
-    """The paired differences, if there are any, and then the overall scores."""
-    paired = difference_table(found)
-    return [paired, overall_table(found)] if paired.rows else [overall_table(found)]
+    """The paired differences, if there are any, and the overall scores of several tasks."""
+    tables = [difference_table(found), *([overall_table(found)] if len(found.tasks) > 1 else [])]
+    return [table for table in tables if table.rows]
+
+
+def _legend(found: Findings) -> list[str]:
+    return [
+        f"Scores run from the random policy (0) to the best possible (1), on {found.split} levels.",
+        "A run learned nothing if it scored no more than always walking up does, which is 0.10.",
+        f"Published seconds are CPU time on one core of {found.processor}.",
+        *remarks(found),
+    ]
 
 
 def remarks(found: Findings) -> list[str]:
     """What the marks beside the scores mean, and which runs failed."""
-    cells = [one for learner in found.learners for one in learner.tasks.values()]
     notes = [SPREADS]
-    if any(one.provisional for one in cells):
+    if any(summary.provisional for task in found.tasks for _, summary in found.on(task)):
         notes.append(f"† Fewer than {ENOUGH_SEEDS} seeds, so provisional.")
     for learner in found.learners:
         for mark, meaning in MARKS.items():
-            if tasks := [task for task, one in learner.tasks.items() if mark in one.marks]:
+            if tasks := [task for task in learner.tasks if mark in learner.tasks[task].marks]:
                 notes.append(f"{mark}: {learner.learner} {meaning}, on {', '.join(tasks)}.")
         missing = [task for task in found.tasks if task not in learner.tasks]
         if not learner.published and missing:
@@ -145,11 +158,12 @@ def remarks(found: Findings) -> list[str]:
     return notes
 
 
-def _marked(found: Findings, learner: LearnerSummary, cells: Sequence[TaskSummary] = ()) -> str:
+def _marked(found: Findings, learner: LearnerSummary, tasks: Sequence[str] = ()) -> str:
     """A learner's name, with the marks of these tasks, or of all of them."""
-    cells = cells or list(learner.tasks.values())
-    marks = (mark for mark, name in _SIGNS.items() if any(getattr(one, name) for one in cells))
-    return f"{found.label(learner)} {''.join(marks)}".rstrip()
+    tasks = tasks or found.tasks
+    few = any(learner.tasks[task].provisional for task in tasks if task in learner.tasks)
+    failed = any(found.failed(learner, task) for task in tasks)
+    return f"{found.label(learner)} {'†' * few}{'*' * failed}".rstrip()
 
 
 def _total(found: Findings, learner: LearnerSummary, name: str) -> str:

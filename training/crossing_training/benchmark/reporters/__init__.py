@@ -5,10 +5,12 @@ Each writer here takes the benchmark and a path, where `-` is standard output. T
 an existing file only with `overwrite=True`.
 """
 
-from crossing_training.benchmark.reporters.pages import write_curves, write_figure, write_html
-from crossing_training.benchmark.reporters.text import (
+from crossing_training.benchmark.reporters.writers import (
     print_table,
     write_csv,
+    write_curves,
+    write_figure,
+    write_html,
     write_json,
     write_markdown,
 )

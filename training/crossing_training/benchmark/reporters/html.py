@@ -8,15 +8,9 @@ from typing import Any
 from crossing_env.views.drawings import png_bytes
 from crossing_training.benchmark.reporters import plots
 from crossing_training.benchmark.results import Benchmark
-from crossing_training.benchmark.tables import (
-    environment_tables,
-    marked_name,
-    seed_tables,
-    win_estimate,
-)
-from crossing_training.reports.outputs import printable
-from crossing_training.reports.pages import data_url, embedded_plot, render_page
-from crossing_training.reports.plots import COLORS, learning_curves
+from crossing_training.benchmark.tables import environment_tables, marked_name, seed_tables
+from crossing_training.reports.pages import data_url, render_page
+from crossing_training.reports.plots import learning_curves
 from crossing_training.scoring.animations import Animation, gif_of
 from crossing_training.scoring.episodes import Failure, failures_to_show
 from crossing_training.scoring.replays import replay_actions
@@ -28,47 +22,42 @@ _BOARD_PIXELS = 230
 
 def page(benchmark: Benchmark) -> str:
     """The whole page."""
-    profile = None
-    if benchmark.across_seeds:
-        profile = embedded_plot(partial(plots.profiles, methods=benchmark.across_seeds["methods"]))
+    methods = (benchmark.across_seeds or {}).get("methods")
     return render_page(
         Path(__file__).with_name("report.html.jinja"),
         benchmark=benchmark,
         sections=[_section(benchmark, results) for results in benchmark.by_environment],
         seed_tables=seed_tables(benchmark.results, benchmark.across_seeds),
-        profile=profile,
+        charts={"Performance profiles": partial(plots.profiles, methods=methods)}
+        if methods
+        else {},
     )
 
 
 def _section(benchmark: Benchmark, results: Sequence[Result]) -> dict[str, Any]:
-    played, charts = [result for result in results if result.runs], []
-    if curves := {result.policy: result.curves for result in played if result.curves}:
-        charts.append(("Learning curves", partial(learning_curves, curves=curves)))
+    played, charts = [result for result in results if result.runs], {}
+    if any(result.curves for result in played):
+        curves = {result.label: result.curves for result in played}
+        charts["Learning curves"] = partial(learning_curves, curves=curves)
     if played and results[0].task.has_answer_key:
-        charts.append(("Win rate by par", partial(plots.wins_by_par, results=played)))
+        charts["Win rate by par"] = partial(plots.wins_by_par, results=played)
     for result in played:
         if critic := (result.diagnostics or {}).get("critic"):
             draw = partial(plots.critic_values, points=critic["points"])
-            charts.append((f"The critic of {printable(result.policy)}", draw))
+            charts[f"The critic of {result.policy}"] = draw
     return {
         "tables": environment_tables(results, benchmark.comparisons),
-        "tracks": [
-            (printable(marked_name(one)), COLORS[6 if one.baseline else 0], win_estimate(one))
-            for one in played
-        ],
-        "charts": [(title, embedded_plot(draw)) for title, draw in charts],
-        "failures": [
-            (
-                printable(marked_name(result)),
-                [_failure(result, one) for one in failures_to_show(result.runs)],
-            )
+        "wins": plots.outcome_rows(played, "win_rate"),
+        "charts": charts,
+        "failures": {
+            marked_name(result): [_replay(result, lost) for lost in failures_to_show(result.runs)]
             for result in played
             if result.exact_regret
-        ],
+        },
     }
 
 
-def _failure(result: Result, failure: Failure) -> dict[str, Any]:
+def _replay(result: Result, failure: Failure) -> dict[str, Any]:
     replay = replay_actions(result.task, failure.level, failure.seed, failure.actions)
     cell = max(8, _BOARD_PIXELS // max(replay.scenes[0].level.state_shape[1:]))
     moment = len(replay.actions) if replay.deciding_move is None else replay.deciding_move
@@ -78,6 +67,8 @@ def _failure(result: Result, failure: Failure) -> dict[str, Any]:
     return {
         "level": failure.level,
         "story": replay.story,
+        "steps": len(replay.actions),
+        "shown": range(len(replay.actions))[shown],
         "still": data_url("png", png_bytes(animation.still(moment))),
         "animation": data_url("gif", gif_of([animation])),
     }
