@@ -343,7 +343,7 @@ def test_unfair_or_missing_figures_are_warned_of(trained_run):
     peeker.trained_on = {"options": {"split": "test"}}
     with pytest.warns(UserWarning, match="trained on the test split"):
         evaluate(peeker, "easy", episodes=1)
-    with pytest.warns(UserWarning, match="no exact figures"):
+    with pytest.warns(UserWarning, match="no exact outcomes"):
         evaluate(careful, "easy", episodes=1, exact=True)
     with pytest.raises(ValueError, match="twice"):
         evaluate({"one": [trained_run, str(trained_run)]}, "easy")

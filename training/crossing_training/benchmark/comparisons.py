@@ -1,4 +1,4 @@
-"""Figures that set results against one another. They need the `report` extra."""
+"""Statistics that compare results. They need the `report` extra."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -14,7 +14,7 @@ from crossing_training.scoring.rollout import play
 
 
 def paired_differences(results: Sequence[Result]) -> list[dict[str, Any]]:
-    """For each two policies on one task, the first's win rate and regret less the second's."""
+    """For each two policies on one task, the first's win rate and regret minus the second's."""
     return [
         {
             "env": first.env,
@@ -56,7 +56,7 @@ def across_seeds(results: Sequence[Result], seed: int) -> dict[str, Any] | None:
             "policy": name,
             "seeds": min(map(len, each)),
             "provisional": min(map(len, each)) < ENOUGH_SEEDS,
-            "scores": {task.name: one.tolist() for task, one in found[name].items()},
+            "scores": {task.name: seeds.tolist() for task, seeds in found[name].items()},
             "learned_nothing": statistics.learned_nothing(np.concatenate(each)),
             **statistics.aggregate(each, seed),
         }

@@ -1,6 +1,7 @@
 """Why a trained policy scores as it does: has it memorised, and are its values right?"""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -30,13 +31,13 @@ def diagnose(
 
     `gamma` stands in for that of a policy which does not say its own.
     """
-    valued = all(one.gives_values or one.gives_q_values for one in policies)
-    if not valued and any(one.trained_on is None for one in policies):
+    valued = all(policy.gives_values or policy.gives_q_values for policy in policies)
+    if not valued and any(policy.trained_on is None for policy in policies):
         return None
     found: dict[str, Any] = {"generalisation": None, "critic": None}
-    pairs = [(one, own) for one in policies if (own := _training_task(one, task))]
+    pairs = [(policy, own) for policy in policies if (own := _training_task(policy, task))]
     if len(pairs) == len(policies):
-        seen = [play(one, own, **play_options).won.mean() for one, own in pairs]
+        seen = [play(*pair, **play_options).won.mean() for pair in pairs]
         trained, tested = float(np.mean(seen)), float(np.mean([run.won.mean() for run in runs]))
         found["generalisation"] = {"training_win_rate": trained, "gap": trained - tested}
     if valued and not (play_options.get("wrapper") or play_options.get("env_wrapper")):
@@ -58,13 +59,13 @@ def _training_task(policy: Policy, task: Task) -> Task | None:
     own = Task(
         env, {"split": "train", **options}, episodes=task.episodes, seed=task.seed, even=True
     )
-    own_preset, tested = (one.settings.as_keywords()["preset"] for one in (own, task))
+    own_preset, tested = (each.settings.as_keywords()["preset"] for each in (own, task))
     return own if own_preset in (None, tested) else None
 
 
 def _critic(policies: Sequence[Policy], task: Task, gamma: float | None) -> dict[str, Any]:
     gammas: list[Any] = [gamma if policy.gamma is None else policy.gamma for policy in policies]
-    found = [_values(one, task, its) for one, its in zip(policies, gammas, strict=True)]
+    found = list(map(_values, policies, repeat(task), gammas))
     exact_q, learned, *q = (np.concatenate(parts) for parts in zip(*found, strict=True))
     exact, every = exact_q.max(axis=1), max(1, len(learned) // _POINTS_KEPT)
     varied = exact.std() > 0 and learned.std() > 0
@@ -76,9 +77,9 @@ def _critic(policies: Sequence[Policy], task: Task, gamma: float | None) -> dict
         "correlation": float(np.corrcoef(exact, learned)[0, 1]) if varied else None,
         "points": np.stack([exact, learned], axis=1)[::every].round(4).tolist(),
     }
-    by_seed = [value_errors(one, task, its) for one, its in zip(policies, gammas, strict=True)]
+    by_seed = list(map(value_errors, policies, repeat(task), gammas))
     for name in ValueErrors._fields:
-        figures = [getattr(one, name, None) for one in by_seed]
+        figures = [getattr(seed, name, None) for seed in by_seed]
         critic[name] = None if None in figures else float(np.mean(np.array(figures)))
     if q:
         errors = q[0] - exact_q

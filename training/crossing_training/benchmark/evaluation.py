@@ -158,17 +158,13 @@ def _look_closer(
                 method.policies, result.runs, result.task, gamma, **how
             )
     except FAULTS as error:
-        _warn(f"exact figures or diagnostics are missing for {result.policy}: {cause_of(error)}")
+        _warn(f"exact outcomes or diagnostics are missing for {result.policy}: {cause_of(error)}")
         return
-    if diagnose and not result.baseline:
-        parts = result.diagnostics or {}
-        if not parts:
-            _warn(f"{result.policy} has no values or q_values, so there is nothing to diagnose")
-        elif not any(parts.values()):
-            _warn(f"{result.policy} has no diagnostics: its training and values are unknown")
+    if diagnose and not result.baseline and not any((result.diagnostics or {}).values()):
+        _warn(f"{result.policy} has no known values or training, so there is nothing to diagnose")
     if exact and result.exact is None:
         cause = "plays inside a wrapper" if result.wrapped else "gives no action probabilities"
-        _warn(f"{result.policy} {cause}, so no exact figures")
+        _warn(f"{result.policy} {cause}, so it has no exact outcomes")
 
 
 def _warn(message: str) -> None:

@@ -14,7 +14,7 @@ from crossing_training.scoring.task import Task
 
 def exact_figures(policies: list[Policy], task: Task, stochastic: bool) -> dict[str, float] | None:
     """Means over the task's episodes, or None for a policy that gives no action probabilities."""
-    if not all(one.gives_probabilities or isinstance(one, OraclePolicy) for one in policies):
+    if not all(each.gives_probabilities or isinstance(each, OraclePolicy) for each in policies):
         return None
     numbers, weights = np.unique(task.numbers(np.arange(task.episodes)), return_counts=True)
     means = [

@@ -102,5 +102,5 @@ def _policy(text: str) -> Any:
     if not (name and equals) or any(map(os.path.exists, (text, text.rpartition(":")[0]))):
         return text
     parts = [members] if os.path.exists(members) else members.split(",")  # noqa: PTH110
-    found = [one for part in parts for one in sorted(glob.glob(part)) or [part]]  # noqa: PTH207
+    found = [path for part in parts for path in sorted(glob.glob(part)) or [part]]  # noqa: PTH207
     return {name: found if len(found) > 1 else found[0]}

@@ -47,7 +47,7 @@ class Episodes:
     returns: NDArray[np.float64]
     """Under the benchmark's rewards."""
     regret: NDArray[np.float64]
-    """The best expected return less the one obtained, both under default rewards; or NaN."""
+    """The best expected return minus the one obtained, both under default rewards; or NaN."""
     seconds_per_decision: float = 0.0
     """The policy's mean wall-clock time for one move."""
     worst: list[Failure] = field(default_factory=list)
@@ -72,13 +72,13 @@ def blank_episodes(count: int, longest: int) -> Episodes:
 
 def failures_to_show(runs: Sequence[Episodes]) -> list[Failure]:
     """Three of the worst failures over all seeds: each level once, and each kind that occurred."""
-    ranked = [(run, one) for run in runs for one in run.worst]
+    ranked = [(run, failure) for run in runs for failure in run.worst]
     ranked.sort(key=lambda pair: (-pair[0].regret[pair[1].episode], pair[1].episode))
     of_each_kind: dict[int, Failure] = {}
     for run, failure in ranked:
         of_each_kind.setdefault(int(run.outcome[failure.episode]), failure)
     shown = list(of_each_kind.values())
     for _, failure in ranked:
-        if all(failure.level != one.level for one in shown):
+        if all(failure.level != other.level for other in shown):
             shown.append(failure)
     return shown[:WORST_KEPT]

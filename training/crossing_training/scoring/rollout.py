@@ -1,4 +1,4 @@
-"""One policy playing one task. Training's validation and closing figure come from here too."""
+"""One policy playing one task. Training's validation and closing test come from here too."""
 
 import math
 import time

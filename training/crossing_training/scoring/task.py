@@ -172,7 +172,7 @@ class Task:
         unsure = (pars < 0) | (pars > limit) | (self.settings.dynamics.slip > 0)
         if unsure.any():
             distinct, places = np.unique(numbers[unsure], return_inverse=True)
-            best[unsure] = np.array([self._exact_best(int(one)) for one in distinct])[places]
+            best[unsure] = np.array([self._exact_best(int(number)) for number in distinct])[places]
         return best
 
     @cached_property

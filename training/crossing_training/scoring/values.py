@@ -20,7 +20,7 @@ _DETOUR_CHANCE = 0.3
 
 
 class ValueErrors(NamedTuple):
-    """A policy's values less the exact ones, as means. Above 0 is too high."""
+    """A policy's values minus the exact ones, as means. Above 0 is too high."""
 
     best_move_error: float | None
     losing_move_error: float | None
@@ -30,7 +30,7 @@ def value_errors(policy: Policy, task: Task, gamma: float) -> ValueErrors | None
     """The errors on a few hundred states of the task's first levels, the same for every policy.
 
     A best move has the highest exact value, and a losing move leaves no crossing where there was
-    one. A state's value is its best move's, so a policy without `q_values` has that figure alone.
+    one. A state's value is its best move's, so a policy without `q_values` has that error alone.
 
     Returns:
         None if the policy offers no values of plain observations.

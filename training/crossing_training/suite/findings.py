@@ -49,7 +49,7 @@ class Findings:
 
     def label(self, learner: LearnerSummary) -> str:
         """A learner's name, with its marks, and told from the user's own if it is published."""
-        marks = sorted({mark for one in learner.tasks.values() for mark in one.marks})
+        marks = sorted({mark for summary in learner.tasks.values() for mark in summary.marks})
         if learner.published and not self.all_published:
             marks.append("published")
         return marked(printable(learner.learner), False, *marks)

@@ -51,7 +51,7 @@ def lowest_score(found: Findings) -> float:
     return min(0, math.floor(4 * min(seeds, default=0) + 0.1) / 4)
 
 
-def task_plots(found: Findings) -> dict[str, Callable[[Axes, Findings, str], None]]:
+def task_plots(found: Findings) -> dict[str, Callable[..., None]]:
     """The plots that are drawn once for each task, by their titles."""
     valued = any(series(found, "best_move_error", task) for task in found.tasks)
     errors = {"Value errors on best moves (solid) and losing moves (dashed)": _value_errors}
