@@ -118,7 +118,7 @@ def _unpickled(path: Path, allowed: bool) -> Policy:
     require_extra("train", "an SB3 model")
     from stable_baselines3.common.save_util import load_from_zip_file
 
-    from crossing_agents.network_policy import NetworkPolicy, lowest_input
+    from crossing_agents.network_policy import NetworkPolicy
 
     try:
         data: Any
@@ -129,7 +129,8 @@ def _unpickled(path: Path, allowed: bool) -> Policy:
     except (KeyError, RuntimeError, TypeError, ValueError, zipfile.BadZipFile) as error:
         raise ValueError(f"{path} is not a whole SB3 model: {error}") from None
     policy = NetworkPolicy(network, data.get("observation_options"))
-    policy.gamma, policy.lowest_input = data.get("gamma"), lowest_input(data)
+    policy.gamma = data.get("gamma")
+    policy._read_history(data)
     return policy
 
 

@@ -34,18 +34,6 @@ def is_finite(network: Any) -> bool:
     return all(bool(weights.isfinite().all()) for weights in network.parameters())
 
 
-def lowest_input(stored: Mapping[str, Any]) -> float:
-    """The least value that a model last learned from, by the attributes that SB3 saves.
-
-    It is minus infinity where those show a `VecNormalize` that may have changed observations.
-    """
-    last = stored.get("_last_obs")
-    lowest = float(last.min()) if isinstance(last, np.ndarray) else math.inf
-    # Off-policy algorithms always keep original observations, and the others only in VecNormalize.
-    inside = stored.get("_last_original_obs") is not None and "buffer_size" not in stored
-    return -math.inf if inside and (last is None or lowest < 0) else lowest
-
-
 class NetworkPolicy(Policy):
     """Wraps an SB3 model, or its `policy`. It takes masks if the network does.
 
@@ -56,6 +44,7 @@ class NetworkPolicy(Policy):
 
     _observation_statistics: Any = None
     _return_statistics: Any = None
+    _scale_is_lost = False
 
     def __init__(
         self,
@@ -82,13 +71,23 @@ class NetworkPolicy(Policy):
             "options": known,
             "gamma": getattr(model, "gamma", None),
         }
-        self.lowest_input = lowest_input(vars(model))
+        self._read_history(vars(model))
         normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
         if normaliser is not None:
             self._take_statistics(normaliser)
         super().__init__()
 
+    def _read_history(self, stored: Mapping[str, Any]) -> None:
+        """Find the signs of a `VecNormalize` among the attributes that SB3 saves with a model."""
+        last = stored.get("_last_obs")
+        lowest = float(last.min()) if isinstance(last, np.ndarray) else math.inf
+        # Off-policy algorithms always keep original observations, and others only in VecNormalize.
+        inside = stored.get("_last_original_obs") is not None and "buffer_size" not in stored
+        self.lowest_input = -math.inf if inside and (last is None or lowest < 0) else lowest
+        self._scale_is_lost = inside
+
     def _take_statistics(self, normaliser: Any) -> None:
+        self._scale_is_lost = False
         self._epsilon, self._clip = normaliser.epsilon, normaliser.clip_obs
         self._return_statistics = normaliser.ret_rms if normaliser.norm_reward else None
         if not normaliser.norm_obs:
@@ -103,7 +102,10 @@ class NetworkPolicy(Policy):
         """All but a recurrent network do."""
         return self.memoryless
 
-    gives_values = gives_probabilities
+    @property
+    def gives_values(self) -> bool:
+        """All do but a recurrent network, and one loaded without its `VecNormalize`'s scale."""
+        return self.memoryless and not self._scale_is_lost
 
     @property
     def gives_q_values(self) -> bool:

@@ -155,7 +155,10 @@ def parameters_of(function: Callable[..., Any]) -> set[str]:
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):
         return {"**"}
-    return {"**" if one.kind is one.VAR_KEYWORD else one.name for one in parameters}
+    return {
+        "**" if parameter.kind is parameter.VAR_KEYWORD else parameter.name
+        for parameter in parameters
+    }
 
 
 def takes_masks(function: Callable[..., Any]) -> bool:

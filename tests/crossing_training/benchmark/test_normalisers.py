@@ -72,3 +72,9 @@ def test_values_are_in_the_environments_rewards():
     scaled = model.policy.predict_values(model.policy.obs_to_tensor(venv.normalize_obs(raw))[0])
     expected = venv.unnormalize_reward(scaled.detach().numpy().ravel())
     np.testing.assert_allclose(load_policy(model).values(raw), expected, rtol=1e-5)
+
+
+def test_values_of_an_unknown_scale_are_not_diagnosed(tmp_path):
+    learned(VecNormalize(planes(), norm_obs=False)).save(tmp_path / "model.zip")
+    with pytest.warns(UserWarning, match="nothing to diagnose"):
+        evaluate(PPO.load(tmp_path / "model.zip"), "easy", episodes=2, diagnose=True)

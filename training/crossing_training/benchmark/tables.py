@@ -60,16 +60,16 @@ def seed_tables(results: Sequence[Result], across_seeds: Mapping[str, Any] | Non
     labels = _labels(results)
     scores = [
         [
-            labels[one["policy"]],
-            str(one["seeds"]),
-            *(shown(one.get(name), "{:.3f}") for name in ("interquartile_mean", "mean")),
-            str(one.get("learned_nothing", NOTHING)),
+            labels[entry["policy"]],
+            str(entry["seeds"]),
+            *(shown(entry.get(name), "{:.3f}") for name in ("interquartile_mean", "mean")),
+            str(entry.get("learned_nothing", NOTHING)),
         ]
-        for one in across_seeds["methods"]
+        for entry in across_seeds["methods"]
     ]
     chances = [
-        [f"{labels[one['first']]} over {labels[one['second']]}", shown(one, "{:.2f}")]
-        for one in across_seeds["probability_of_improvement"]
+        [f"{labels[entry['first']]} over {labels[entry['second']]}", shown(entry, "{:.2f}")]
+        for entry in across_seeds["probability_of_improvement"]
     ]
     note = "Regret saved is the share of the random policy's regret that a run avoids."
     headings = ("policy", "seeds", "interquartile mean", "mean", "runs that learned nothing")

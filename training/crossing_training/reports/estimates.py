@@ -41,7 +41,7 @@ def shown(estimate: Mapping[str, Any] | None, form: str = "{:z.2f}", scale: floa
     if estimate is None:
         return NOTHING
     value, *ends = (
-        form.format(one * scale) for one in (estimate["value"], *(spread(estimate) or ()))
+        form.format(end * scale) for end in (estimate["value"], *(spread(estimate) or ()))
     )
     if not ends:
         return value

@@ -49,15 +49,15 @@ def _files_read(argument: Any) -> Iterator[Path]:
             yield from _files_read(part)
     elif isinstance(argument, str | os.PathLike) and (text := os.fspath(argument)):
         source = text.rpartition(":")[0]
-        names = [os.path.expanduser(one) for one in (text, source)]  # noqa: PTH111
+        names = [os.path.expanduser(file) for file in (text, source)]  # noqa: PTH111
         if os.path.basename(text) == "policy.json":  # noqa: PTH119 - it stands for its folder
             names[0] = os.path.dirname(names[0]) or os.curdir  # noqa: PTH120
         names.append(source.replace(".", os.sep) + ".py")
-        yield from (Path(one) for one in names if os.path.isfile(one))  # noqa: PTH113
+        yield from (Path(file) for file in names if os.path.isfile(file))  # noqa: PTH113
         if os.path.isdir(names[0]):  # noqa: PTH112 - os.path never raises on an odd name
             folder = Path(names[0])
-            yield from (one for one in folder.glob("*.[tT][xX][tT]") if one.is_file())
-            yield from (one for one in folder.rglob("*") if one.name in _STORED_FILES)
+            yield from (file for file in folder.glob("*.[tT][xX][tT]") if file.is_file())
+            yield from (file for file in folder.rglob("*") if file.name in _STORED_FILES)
 
 
 @contextmanager

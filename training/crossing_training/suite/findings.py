@@ -40,7 +40,9 @@ class Findings:
 
     def on(self, task: str) -> list[tuple[LearnerSummary, TaskSummary]]:
         """Each learner that has this task, with its figures there."""
-        return [(one, one.tasks[task]) for one in self.learners if task in one.tasks]
+        return [
+            (summary, summary.tasks[task]) for summary in self.learners if task in summary.tasks
+        ]
 
     def failed(self, learner: LearnerSummary, task: str) -> int:
         """How many of a learner's runs of this task failed."""
@@ -84,9 +86,9 @@ def _of_set(
 
     own, others = summarise(runs, tasks, False), summarise(shipped["runs"], tasks, True)
     if baseline is None:
-        candidates = [one for one in others if one.learner == _USUAL_BASELINE] or own
+        candidates = [summary for summary in others if summary.learner == _USUAL_BASELINE] or own
     else:
-        candidates = [one for one in (*own, *others) if one.learner == baseline]
+        candidates = [summary for summary in (*own, *others) if summary.learner == baseline]
     chosen = next(iter(candidates), None)
     return Findings(
         task_set,
@@ -99,8 +101,8 @@ def _of_set(
         split,
         chosen,
         [
-            (one, differences(runs_of(one), runs_of(chosen), tasks))
-            for one in own or others
-            if chosen and one is not chosen and (own or baseline)
+            (summary, differences(runs_of(summary), runs_of(chosen), tasks))
+            for summary in own or others
+            if chosen and summary is not chosen and (own or baseline)
         ],
     )

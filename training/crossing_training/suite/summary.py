@@ -61,9 +61,9 @@ def summarise(runs: Sequence[Run], tasks: Sequence[str], published: bool) -> lis
     for learner in dict.fromkeys(run.learner for run in runs):
         own = {task: [r for r in runs if (r.learner, r.task) == (learner, task)] for task in tasks}
         scores = [[run.measured.score for run in own[task] if run.measured] for task in tasks]
-        each = {task: _task(own[task]) for task, one in zip(tasks, scores, strict=True) if one}
+        each = {task: _task(own[task]) for task, entry in zip(tasks, scores, strict=True) if entry}
         # Leaving out a task or a failed run would leave out what the learner found hardest.
-        whole = len(each) == len(tasks) and not any(one.failed for one in each.values())
+        whole = len(each) == len(tasks) and not any(entry.failed for entry in each.values())
         overall: Any = dict.fromkeys(("interquartile_mean", "mean", "profile"))
         overall |= statistics.aggregate(list(map(np.array, scores)), seed=0) if whole else {}
         weakest = min(each, key=lambda task: each[task].score["value"], default=None)
@@ -75,10 +75,10 @@ def _task(runs: Sequence[Run]) -> TaskSummary:
     finished = [run.measured for run in runs if run.measured]
 
     def mean(name: str) -> Any:
-        values = [getattr(one, name) for one in finished]
+        values = [getattr(entry, name) for entry in finished]
         return None if None in values else float(np.mean(values))
 
-    scores = [one.score for one in finished]
+    scores = [entry.score for entry in finished]
     stuck = statistics.learned_nothing(scores)
     return TaskSummary(
         seeds=len(finished),
@@ -89,9 +89,9 @@ def _task(runs: Sequence[Run]) -> TaskSummary:
         overran=any(run.overran for run in runs),
         marks=sorted({mark for run in runs for mark in run.marks}),
         learned_nothing=stuck,
-        curve=_curve([one.curve for one in finished], 1, stuck > 0, fewest=2),
-        best_move_error=_curve([one.value_errors for one in finished], 1, stuck > 0),
-        losing_move_error=_curve([one.value_errors for one in finished], 2, stuck > 0),
+        curve=_curve([entry.curve for entry in finished], 1, stuck > 0, fewest=2),
+        best_move_error=_curve([entry.value_errors for entry in finished], 1, stuck > 0),
+        losing_move_error=_curve([entry.value_errors for entry in finished], 2, stuck > 0),
     )
 
 
