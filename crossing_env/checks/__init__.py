@@ -1,22 +1,19 @@
-"""Conformance checks, for this environment and for your own wrappers and levels.
+"""Conformance checks for any Gymnasium environment.
 
-Each check takes a function that makes a fresh environment, and raises AssertionError on a fault.
-
->>> import gymnasium
->>> results = run_checks(lambda: gymnasium.make("Crossing/Easy-v0", slip=0.1))
->>> [result.name for result in results if not result.passed]
+>>> [result.name for result in run_checks("MountainCar-v0") if not result.passed]
 []
 """
 
-from crossing_env._support.moved import keep_old_module
 from crossing_env.checks.contracts import (
     check_batch,
     check_copies,
     check_determinism,
     check_fresh_arrays,
     check_masks,
+    pytest_cases,
 )
-from crossing_env.checks.runner import CheckResult, check_gymnasium, run_checks
+from crossing_env.checks.libraries import check_gymnasium
+from crossing_env.checks.runner import CheckResult, run_checks
 
 __all__ = [
     "CheckResult",
@@ -26,7 +23,6 @@ __all__ = [
     "check_fresh_arrays",
     "check_gymnasium",
     "check_masks",
+    "pytest_cases",
     "run_checks",
 ]
-
-keep_old_module("crossing_env.checks.suite", "crossing_env.checks.runner")

@@ -1,66 +1,96 @@
-"""Playing an environment for a check, and finding where two plays differ."""
+"""Finding where two plays differ, and saying it in a user's words."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from numbers import Number
 from typing import Any
 
-import gymnasium
 import numpy as np
 
-MakeEnv = Callable[[], gymnasium.Env[Any, Any]]
+Keys = tuple[Any, ...]
 
-STEPS = 200
-_CLOCK_READINGS = ("t",)  # RecordEpisodeStatistics and Monitor time each episode.
-
-
-def actions_for(space: gymnasium.Space[Any], steps: int, seed: int) -> list[Any]:
-    """Random actions, drawn without touching the space's own generator."""
-    own = copy.deepcopy(space)
-    own.seed(seed)
-    return [own.sample() for _ in range(steps)]
+_PARTS = {
+    2: ("observation", "info"),
+    5: ("observation", "reward", "terminated", "truncated", "info"),
+}
 
 
-def outputs(env: gymnasium.Env[Any, Any], actions: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
-    """What each step returns, and the reset after each ending. Nothing is copied."""
-    for action in actions:
-        step = env.step(action)
-        ended = step[2] or step[3]
-        yield step
-        if ended:
-            yield env.reset()
+def snapshot(value: Any) -> Any:
+    """A deep copy of the data in a value. Other objects, such as an info's handles, are shared."""
+    if isinstance(value, dict):
+        return {key: snapshot(part) for key, part in value.items()}
+    if type(value) in (tuple, list):
+        return type(value)(map(snapshot, value))
+    return copy.deepcopy(value) if isinstance(value, np.ndarray | tuple | set) else value
 
 
-def record(env: gymnasium.Env[Any, Any], actions: Sequence[Any]) -> list[Any]:
-    """`outputs`, each copied as it comes."""
-    return [copy.deepcopy(output) for output in outputs(env, actions)]
+def differences(first: Any, second: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any, Any]]:
+    """The keys of each part that differs, with its two values. NaN equals NaN."""
+    if isinstance(first, Mapping) and isinstance(second, Mapping):
+        for key in {**first, **second}:
+            pair = first.get(key, "missing"), second.get(key, "missing")
+            yield from differences(*pair, (*keys, key))
+    elif _is_nested(first) and _is_nested(second):
+        for index, pair in enumerate(zip(first, second, strict=False)):
+            yield from differences(*pair, (*keys, index))
+        if len(first) != len(second):
+            yield keys, first, second
+    elif first is not second and (_is_data(first) or _is_data(second)):
+        left, right = (np.asarray(x, object if _is_nested(x) else None) for x in (first, second))
+        has_nan = left.dtype.kind in "fc"
+        if left.dtype != right.dtype or not np.array_equal(left, right, equal_nan=has_nan):
+            yield keys, first, second
 
 
 def require_same(first: Any, second: Any, claim: str) -> None:
     """Raise AssertionError with `claim` and the first difference, if there is one."""
-    if found := _difference(first, second, ""):
-        raise AssertionError(f"{claim}: {found}")
+    for keys, *values in differences(first, second):
+        if keys[-1:] != ("t",):  # RecordEpisodeStatistics and Monitor time each episode.
+            raise AssertionError(f"{claim}: {subscripts(keys)}{contrast(*values)}")
 
 
-def _difference(first: Any, second: Any, place: str) -> str | None:
-    if isinstance(first, Mapping) and isinstance(second, Mapping):
-        if first.keys() != second.keys():
-            return f"{place} has keys {sorted(first.keys() ^ second.keys())} on one side only"
-        parts = [(key, first[key], second[key]) for key in first if key not in _CLOCK_READINGS]
-    elif _is_nested(first) and _is_nested(second):
-        parts = [(index, *pair) for index, pair in enumerate(zip(first, second, strict=False))]
-        if len(first) != len(second):
-            parts.append(("length", len(first), len(second)))
-    else:
-        one, other = np.asarray(first), np.asarray(second)
-        if one.dtype != other.dtype:
-            return f"{place} is {one.dtype} on one side and {other.dtype} on the other"
-        values = f" ({first} against {second})" if one.size == other.size == 1 else ""
-        return None if np.array_equal(one, other) else f"{place} differs{values}"
-    found = (_difference(one, other, f"{place}[{key!r}]") for key, one, other in parts)
-    return next(filter(None, found), None)
+def record(env: Any, actions: Sequence[Any]) -> list[Any]:
+    """A copy of what each step returns, and of the reset after each ending."""
+    outputs = []
+    for action in actions:
+        outputs.append(snapshot(step := env.step(action)))
+        if step[2] or step[3]:
+            outputs.append(snapshot(env.reset()))
+    return outputs
+
+
+def moment(steps: int, at_reset: bool) -> str:
+    """When something happened, counted from the seeded reset."""
+    if not at_reset:
+        return f"step {steps}"
+    return f"the reset after step {steps}" if steps else "the first reset"
+
+
+def part_name(output: Sequence[Any], keys: Keys) -> str:
+    """`observation['speed']`, for the keys (0, 'speed') of what a reset or a step returned."""
+    return _PARTS[len(output)][keys[0]] + subscripts(keys[1:])
+
+
+def subscripts(keys: Keys) -> str:
+    return "".join(f"[{key!r}]" for key in keys)
+
+
+def contrast(first: Any, second: Any) -> str:
+    """What follows a name: `[2] is 0.5 and then 0.7`. Of two arrays it shows one element."""
+    if not (_is_data(first) and _is_data(second)):
+        return f" is {first!r:.60} and then {second!r:.60}"
+    first, second = np.asarray(first), np.asarray(second)
+    if first.shape == second.shape:
+        for index in np.argwhere((first != second) & ((first == first) | (second == second)))[:1]:
+            place = index.tolist()
+            return f"{place or ''} is {first[*place]!s:.60} and then {second[*place]!s:.60}"
+    return f" is {first.dtype} {first.shape} and then {second.dtype} {second.shape}"
 
 
 def _is_nested(value: Any) -> bool:
-    return isinstance(value, list | tuple) or (
-        isinstance(value, np.ndarray) and value.dtype == object
-    )
+    is_objects = isinstance(value, np.ndarray) and value.dtype == object and value.ndim > 0
+    return is_objects or isinstance(value, list | tuple)
+
+
+def _is_data(value: Any) -> bool:
+    return isinstance(value, Number | str | bytes | set | None) or hasattr(value, "__array__")

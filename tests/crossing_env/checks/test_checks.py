@@ -5,10 +5,15 @@ import gymnasium
 import numpy as np
 import pytest
 
-from crossing_env import CrossingVectorEnv, checks
+from crossing_env import CrossingVectorEnv, GameEnv, checks
+from tests.crossing_env.test_game_env import random_game
 from tests.helpers import env_id, python
 
 make = partial(gymnasium.make, env_id("easy"))
+
+
+def make_game_env():
+    return GameEnv(random_game)
 
 
 class Noisy(gymnasium.RewardWrapper):
@@ -39,7 +44,9 @@ class SharedCopy(gymnasium.Wrapper):
 
 
 class OneBuffer(gymnasium.ObservationWrapper):
-    buffer = np.zeros(245, np.int8)
+    def __init__(self, env):
+        super().__init__(env)
+        self.buffer = np.zeros(245, env.observation_space.dtype)
 
     def observation(self, observation):
         self.buffer[:] = observation
@@ -47,10 +54,12 @@ class OneBuffer(gymnasium.ObservationWrapper):
 
 
 class RemembersWhatItReturned(gymnasium.ObservationWrapper):
-    last = 0
+    def reset(self, **arguments):
+        self.last = 0
+        return super().reset(**arguments)
 
     def observation(self, observation):
-        self.last = observation ^ self.last
+        self.last = np.abs(observation - self.last)
         return self.last
 
 
@@ -100,7 +109,7 @@ def test_the_batch_check_catches_a_batch_that_differs(mode):
 def test_a_sound_wrapper_passes_and_a_fault_stops_no_other_check():
     wrappers = gymnasium.wrappers
     sound = checks.run_checks(lambda: wrappers.FrameStackObservation(make(), 2))
-    assert [result.fault for result in sound] == [None] * 5
+    assert [result.fault for result in sound] == [None] * 12
     results = checks.run_checks(lambda: AllowsEverything(make()))
     assert [result.name for result in results if not result.passed] == ["masks"]
 

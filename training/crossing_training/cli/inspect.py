@@ -31,17 +31,28 @@ def solve(
 def check(
     envs: Annotated[
         list[str] | None,
-        typer.Argument(metavar="ENV...", help=f"{arguments.ENV_HELP} [default: every id]"),
+        typer.Argument(
+            metavar="ENV...",
+            help="Any Gymnasium id, module:Name-v0, or a class or function as file.py:name or "
+            "module:name; or a preset, a level file or a folder. [default: every preset]",
+        ),
     ] = None,
     env_option: EnvOptions = None,
     wrapper: Annotated[
         str | None, typer.Option(help="Check your own wrapper: module:name or file.py:name.")
     ] = None,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="The time to spend playing each environment.")
+    ] = 30,
+    json: JsonFile = None,
+    overwrite: Overwrite = False,
 ) -> None:
-    """Run Gymnasium's, SB3's and this project's conformance checks."""
+    """Find silent bugs in a Gymnasium environment, yours or ours."""
     from crossing_training.diagnosis.conformance import check_environments
 
-    raise typer.Exit(0 if check_environments(envs or (), parse_pairs(env_option), wrapper) else 1)
+    options = parse_pairs(env_option)
+    passed = check_environments(envs or (), options, wrapper, time_limit, json, overwrite)
+    raise typer.Exit(0 if passed else 1)
 
 
 def speed(
