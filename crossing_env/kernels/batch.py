@@ -15,7 +15,7 @@ from crossing_env.kernels.rules import moved, moves_on_board, status_at
 
 DONE, BAD_ACTION, NO_LEVEL = range(3)
 
-_BLOCK = layout.MAX_ROWS  # As many environments as `stack_rows` can list.
+_BLOCK = 32  # Environments whose levels and float planes fit the first cache together.
 _BEYOND_CACHE = 20_000  # Environments.
 _CACHE_LINE = 64
 

@@ -54,16 +54,23 @@ def fill_patterns(patterns: NDArray[np.int64], width: int, vehicles: int, count:
 
 
 @inlined
-def _draw_road(lane: Record, preset: Record, patterns: Records, bits: np.uint64) -> None:
-    for_speed, for_vehicles = halves(bits)
-    size, for_vehicles = take(for_vehicles, preset.most_vehicles - preset.fewest_vehicles + 1)
-    pattern, _ = take(for_vehicles, preset.pattern_counts[np.uint64(size)])
-    heading, for_speed = take(for_speed, 2 * preset.top_speed)
-    second, for_speed = take(for_speed, preset.top_speed)
-    variant = (second + 1) * opaque(for_speed < preset.alternating)
-    lane.vehicles = patterns[np.uint64(size), np.uint64(pattern)]
-    lane.motion = _FIRST_ROAD_MOTION + heading * (preset.top_speed + 1) + variant
-    lane.shelter = lane.rail = False
+def _draw_roads(lanes: Records, preset: Record, patterns: Records, state: np.uint64) -> np.uint64:
+    # Read once, since LLVM cannot tell that writing a lane leaves the preset as it is.
+    sizes = preset.most_vehicles - preset.fewest_vehicles + 1
+    top_speed, alternating = preset.top_speed, preset.alternating
+    for row in indices(1, preset.goal_row):
+        state += STRIDE
+        for_speed, for_vehicles = halves(mix(state))
+        size, for_vehicles = take(for_vehicles, sizes)
+        pattern, _ = take(for_vehicles, preset.pattern_counts[np.uint64(size)])
+        heading, for_speed = take(for_speed, 2 * top_speed)
+        second, for_speed = take(for_speed, top_speed)
+        variant = (second + 1) & opaque((for_speed - alternating) >> 63)
+        lane = lanes[row]
+        lane.vehicles = patterns[np.uint64(size), np.uint64(pattern)]
+        lane.motion = _FIRST_ROAD_MOTION + heading * (top_speed + 1) + variant
+        lane.shelter = lane.rail = False
+    return state
 
 
 @inlined
@@ -73,9 +80,7 @@ def _draw_candidate(
     width, goal_row = preset.width, preset.goal_row
     state += STRIDE
     header.start_column = take(halves(mix(state))[0], width)[0]
-    for row in indices(1, goal_row):
-        state += STRIDE
-        _draw_road(lanes[row], preset, patterns, mix(state))
+    state = _draw_roads(lanes, preset, patterns, state)
     if preset.shelter_row:
         lanes[preset.shelter_row].shelter = True
     # Preset checks that there are rows enough, so the draws that hit a taken row are few.
@@ -125,7 +130,7 @@ def _par(header: Record, lanes: Records, motions: Records) -> int:
     return par_within(header, lanes, motions, longest)
 
 
-@kernel
+@inlined
 def generate(
     header: Record,
     lanes: Records,

@@ -19,6 +19,7 @@ VIEW_RADIUS = 3
 VIEW_LOOKAHEAD = 3
 _SIDE, _TURNS = 2 * VIEW_RADIUS + 1, VIEW_LOOKAHEAD + 1
 _BYTE, _WORD, _QUAD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+_LANE_ITEMS = ir.VectorType(ir.IntType(16), LANE.itemsize // 2)
 
 
 def _offset(record: np.dtype[np.void], name: str) -> int:
@@ -94,6 +95,17 @@ def _load(builder: Any, record: Any, offset: int, kind: Any) -> Any:
     return builder.zext(builder.load(_at(builder, record, _QUAD(offset), kind), align=1), _QUAD)
 
 
+def _field_view(builder: Any, records: list[Any], offset: int) -> Any:
+    """A view of the 16 bits at `offset` in each line's record."""
+    parts = [*records, records[0]]  # The eighth line is never used.
+    while len(parts) > 1:
+        joined = [*range(2 * parts[0].type.count)]
+        pairs = zip(parts[::2], parts[1::2], strict=True)
+        parts = [shuffled(builder, low, joined, high) for low, high in pairs]
+    order = [item // _TURNS * _LANE_ITEMS.count + offset // 2 for item in range(32)]
+    return shuffled(builder, parts[0], order)
+
+
 @intrinsic
 def load_view(
     typing_context: Any, lanes: Any, motions: Any, lowest: Any, goal_row: Any, turn: Any
@@ -104,22 +116,22 @@ def load_view(
         first, last, now = values[2:]
         rows = _start(context, builder, lanes, values[0])
         table = builder.gep(_start(context, builder, motions, values[1]), [builder.add(now, now)])
-        vehicles = powers = ir.Constant(ir.VectorType(_QUAD, 8), None)
+        powers, records = ir.Constant(ir.VectorType(_QUAD, 8), None), []
         for line in range(_SIDE):
             row = builder.add(first, _QUAD(line))
             # The start row is empty, so it stands in for those off the board.
             row = builder.select(builder.icmp_unsigned("<=", row, last), row, _QUAD(0))
             lane = builder.gep(rows, [builder.mul(row, _QUAD(LANE.itemsize))])
-            bits, shelter, number = (
-                _load(builder, lane, _offset(LANE, name), kind)
-                for name, kind in (("vehicles", _QUAD), ("shelter", _BYTE), ("motion", _WORD))
-            )
-            hazards = builder.and_(bits, builder.sub(shelter, _QUAD(1)))
-            four_times = builder.mul(hazards, _QUAD(0x0001_0001_0001_0001))
-            vehicles = builder.insert_element(vehicles, four_times, _WORD(line))
+            records.append(builder.load(_at(builder, lane, _QUAD(0), _LANE_ITEMS), align=1))
+            number = _load(builder, lane, _offset(LANE, "motion"), _WORD)
             motion = builder.gep(table, [builder.mul(number, _QUAD(MOTION.itemsize))])
             four_turns = _load(builder, motion, _offset(MOTION, "powers"), _QUAD)
             powers = builder.insert_element(powers, four_turns, _WORD(line))
+        vehicles, shelters = (
+            _field_view(builder, records, _offset(LANE, name)) for name in ("vehicles", "shelter")
+        )
+        ones = ir.Constant(LLVM_VECTOR, [1] * 32)
+        vehicles = builder.and_(vehicles, builder.sub(builder.and_(shelters, ones), ones))
         lines = ir.Constant(LLVM_VECTOR, [item // _TURNS for item in range(32)])
         each = builder.add(repeated(builder, first, LLVM_VECTOR), lines)
         on_board = builder.icmp_unsigned("<=", each, repeated(builder, last, LLVM_VECTOR))

@@ -41,11 +41,12 @@ def _fits_a_vector(env: Record) -> bool:
 def _write_default(cells: Cells, env: Record, lanes: Records, motions: Records) -> None:
     """`_write_local` for the default view of a narrow board: all its rows and turns at once."""
     width, lowest = env.header.width, env.row - VIEW_RADIUS
-    drop, pad = max(env.column - VIEW_RADIUS, 0), max(VIEW_RADIUS - env.column, 0)
+    drop = max(env.column - VIEW_RADIUS, 0)
+    pad = drop - env.column + VIEW_RADIUS
     on_board = (whole_row(width) >> drop) << pad
     vehicles, powers, rows = load_view(lanes, motions, lowest, env.header.goal_row, env.turn)
     traffic = rotated_rows(vehicles, powers, width)
-    store_view(cells, (rows & on_board) ^ -1, ((traffic >> drop) << pad) & on_board)
+    store_view(cells, (rows & on_board) ^ -1, ((traffic & whole_row(width)) >> drop) << pad)
 
 
 @inlined
