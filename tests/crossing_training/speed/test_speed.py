@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from crossing_training.speed import groups, workloads
+from crossing_training.speed import groups
 from crossing_training.speed.timing import compare, limited
 
 from crossing_env._support import extras
@@ -21,22 +21,12 @@ def test_a_comparison_takes_turns_and_reports_the_ratio():
     assert [limited("work", value, "s", 2).met for value in (1, 3)] == [True, False]
 
 
-def test_real_moves_leave_out_the_autoresets():
-    def share(**options):
-        work = workloads.played_batch(workloads.MEDIUM, 500, **options)
-        return sum(work()[0] for _ in range(200)) / 100_000
-
-    assert share(optimal=False) == 1
-    assert share(optimal=False, moves_only=True) == pytest.approx(0.86, abs=0.04)
-    assert share(optimal=True, moves_only=True) == pytest.approx(0.935, abs=0.02)
-
-
 def test_the_command_measures_beside_cartpole(crossing):
     status, output, table = crossing(
         "speed", "--only", "batch", "--only", "single", "--seconds", 0.001, "--json", "-"
     )
     rows = json.loads(output)["rows"]
-    assert (status, rows[0]["peer"], rows[0]["target"]) == (0, "vector CartPole", "1.2x")
+    assert (status, rows[0]["peer"], rows[0]["target"]) == (0, "vector CartPole", "1.4x")
     assert all(row["value"] > 0 and row["work"] in table for row in rows)
 
 
@@ -44,7 +34,7 @@ def test_the_command_measures_beside_cartpole(crossing):
 def test_every_group_runs(crossing):
     status, output, _ = crossing("speed", "--seconds", 0.01)
     assert status == 0
-    assert all(words in output for words in ("2 threads", "DummyVecEnv", "--help", "Q*", "copying"))
+    assert all(words in output for words in ("2 threads", "DummyVecEnv", "--help", "Q*", "int8"))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Every measurement, in groups."""
 
+import statistics
 import tracemalloc
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -11,8 +12,8 @@ from crossing_training.learners.sb3.factory import make_vec_env
 from crossing_training.speed import peers, workloads
 from crossing_training.speed.jax_rows import jax_rows
 from crossing_training.speed.startup import startup_rows
-from crossing_training.speed.timing import Row, compare, limited
-from crossing_training.speed.workloads import MEDIUM, batch, played_batch
+from crossing_training.speed.timing import Row, compare, limited, rates
+from crossing_training.speed.workloads import MEDIUM, batch
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 _COUNT = 1024
@@ -20,36 +21,29 @@ _EXTRAS = {"learning": "train", "sb3": "train", "jax": "jax"}
 
 
 def _batches(seconds: float) -> Iterator[Row]:
-    hard, expert, yardstick = "Crossing/Hard-v0", "Crossing/Expert-v0", peers.cartpole(_COUNT)
+    yardstick = peers.cartpole(_COUNT)
     for work, ours, target in (
-        ("Medium, fresh levels", batch(MEDIUM, _COUNT), 1.2),
-        ("Hard, fresh levels", batch(hard, _COUNT), 0.6),
-        ("Expert, fresh levels", batch(expert, _COUNT), None),
-        ("Medium, num_levels=1000", batch(MEDIUM, _COUNT, num_levels=1000), 2.5),
-        ("Medium, optimal play", played_batch(MEDIUM, _COUNT, optimal=True), None),
-        ("Hard, optimal play", played_batch(hard, _COUNT, optimal=True), None),
+        ("Medium, fresh levels", batch(MEDIUM, _COUNT), 1.4),
+        ("Medium, fresh levels, int8", batch(MEDIUM, _COUNT, dtype="int8"), 1.2),
+        ("Hard, fresh levels", batch("Crossing/Hard-v0", _COUNT), 0.6),
+        ("Expert, fresh levels", batch("Crossing/Expert-v0", _COUNT), None),
+        ("Medium, num_levels=1000", batch(MEDIUM, _COUNT, num_levels=1000), None),
         (
-            "Medium, real moves alone",
-            played_batch(MEDIUM, _COUNT, optimal=False, moves_only=True),
-            None,
+            "Medium, num_levels=1000, int8",
+            batch(MEDIUM, _COUNT, num_levels=1000, dtype="int8"),
+            2.5,
         ),
+        ("Medium, rgb", batch(MEDIUM, _COUNT, obs_type="rgb"), None),
     ):
         yield compare(work, ours, "vector CartPole", yardstick, seconds, target)
     work, small = "Medium, 64 environments", batch(MEDIUM, 64)
     yield compare(work, small, "vector CartPole at 64", peers.cartpole(64), seconds, 3)
-    work, pictures = "Medium, rgb, 256 environments", batch(MEDIUM, 256, obs_type="rgb")
-    yield compare(
-        work, pictures, "copying its pixels", workloads.copying(256, 84 * 84 * 3), seconds
-    )
 
 
 def _peers(seconds: float) -> Iterator[Row]:
-    rivals = [
-        *peers.batched_peers(_COUNT),
-        ("copying 245 bytes a row", workloads.copying(_COUNT, 245)),
-    ]
-    for name, theirs in rivals:
-        yield compare("Medium, fresh levels", batch(MEDIUM, _COUNT), name, theirs, seconds)
+    if is_installed("pgx"):
+        ours, theirs = batch(MEDIUM, _COUNT), peers.pgx_freeway(_COUNT)
+        yield compare("Medium, beside a JAX game", ours, "pgx MinAtar Freeway", theirs, seconds)
 
 
 def _scaling(seconds: float) -> Iterator[Row]:
@@ -69,12 +63,11 @@ def _single(seconds: float) -> Iterator[Row]:
     cartpole = workloads.single(gymnasium.make("CartPole-v1"))
     work = 'One Medium environment, engine="compiled"'
     ours = workloads.single(gymnasium.make(MEDIUM, engine="compiled"))
-    yield compare(work, ours, "CartPole", cartpole, seconds, 1.3)
+    yield compare(work, ours, "CartPole", cartpole, seconds, 1.8)
     if is_installed("minatar"):
-        yield compare(work, ours, "MinAtar Freeway", peers.minatar_freeway(1), seconds, 1.5)
-    loops = workloads.searching("compiled"), workloads.searching("model")
-    work = "set_state, step and get_state, compiled"
-    yield compare(work, loops[0], "the default engine", loops[1], seconds, 5, "loops/s")
+        yield compare(work, ours, "MinAtar Freeway", peers.minatar_freeway(), seconds, 1.5)
+    ours = workloads.single(gymnasium.make(MEDIUM, engine="compiled", dtype="int8"))
+    yield compare(f"{work}, int8", ours, "CartPole", cartpole, seconds, 1.8)
     work, ours = "One Medium environment, default engine", workloads.single(gymnasium.make(MEDIUM))
     yield compare(work, ours, "CartPole", cartpole, seconds)
     if is_installed("minigrid"):
@@ -119,17 +112,12 @@ def _in_the_loop(seconds: float) -> Iterator[Row]:
         yield compare(
             work, ours, "one CartPole, a step for a label", cartpole, seconds, 0.4, "labels/s"
         )
-    if seconds >= 1:
-        spent = workloads.labelling(1_000_000, stored=True)()[1]
-        yield limited("Storing and labelling a million states", spent, "s", 25)
 
 
 def _answer_key(seconds: float) -> Iterator[Row]:
     for slip in (0.0, 0.1):
-        ours, theirs = workloads.solving(slip), workloads.plain_value_iteration(slip)
-        work = f"Q* of Medium levels, slip {slip:g}"
-        yield compare(work, ours, "Python value iteration", theirs, seconds, 100, "levels/s")
-    yield Row("a million random Classic games", workloads.classic_games(1_000_000), "s")
+        (turns,) = rates([workloads.solving(slip)], seconds)
+        yield Row(f"Q* of Medium levels, slip {slip:g}", statistics.median(turns), "levels/s")
 
 
 GROUPS: dict[str, Callable[[float], Iterable[Row]]] = {

@@ -1,13 +1,11 @@
 """Other environments, each an optional package that is driven through its public interface."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import gymnasium
 
-from crossing_env._support.extras import is_installed
 from crossing_training.speed import workloads
-from crossing_training.speed.timing import Workload, timed
+from crossing_training.speed.timing import Workload
 
 MINIGRID = "minigrid:MiniGrid-Dynamic-Obstacles-8x8-v0"
 
@@ -23,38 +21,22 @@ def minigrid_frames() -> Workload:
     return workloads.single(env, env.render)
 
 
-def batched_peers(count: int) -> Iterator[tuple[str, Workload]]:
-    """The installed peers, each as a batch."""
-    if is_installed("pgx"):
-        yield "pgx MinAtar Freeway", _pgx_freeway(count)
-    if is_installed("minatar"):
-        yield "MinAtar Freeway, a Python loop", minatar_freeway(count)
-    if is_installed("minigrid"):
-        envs = gymnasium.make_vec(MINIGRID, count, vectorization_mode="sync")
-        envs.reset(seed=0)
-        actions = workloads.random_actions(3, count)
-        yield (
-            "Minigrid Dynamic-Obstacles, a Python loop",
-            timed(count, lambda: envs.step(actions()[0])),
-        )
-
-
-def minatar_freeway(count: int) -> Workload:
-    """MinAtar's own interface, in a loop, with an observation on every step."""
+def minatar_freeway() -> Workload:
+    """MinAtar's own interface, with an observation on every step."""
     from minatar import Environment
 
-    games = [Environment("freeway") for _ in range(count)]
+    game = Environment("freeway")
 
     def step(actions: Any) -> None:
-        for game, action in zip(games, actions.tolist(), strict=True):
-            if game.act(action)[1]:
-                game.reset()
-            game.state()
+        if game.act(actions.item())[1]:
+            game.reset()
+        game.state()
 
-    return workloads.stepping(step, games[0].num_actions(), count)
+    return workloads.stepping(step, game.num_actions(), 1)
 
 
-def _pgx_freeway(count: int) -> Workload:
+def pgx_freeway(count: int) -> Workload:
+    """pgx's port of it, compiled and vectorised."""
     import jax
     import pgx
     from pgx.experimental import auto_reset

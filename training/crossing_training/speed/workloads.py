@@ -9,7 +9,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from crossing_env import CrossingEnv, CrossingVectorEnv, LevelTable, generate_level, q_values
+from crossing_env import CrossingVectorEnv, LevelTable, generate_level, q_values
 from crossing_training.speed.timing import Workload, timed
 
 MEDIUM = "Crossing/Medium-v0"
@@ -51,24 +51,6 @@ def batch(env_id: str, count: int, *, weighted: bool = False, **options: Any) ->
     return stepping(envs.step, int(space.n), count)
 
 
-def played_batch(env_id: str, count: int, *, optimal: bool, moves_only: bool = False) -> Workload:
-    """A batch, timed call by call, under optimal or random play; maybe not counting autoresets."""
-    envs: Any = gymnasium.make_vec(env_id, count)
-    envs.reset(seed=0)
-    rng, ended = np.random.default_rng(0), 0
-
-    def run() -> tuple[float, float]:
-        nonlocal ended
-        actions = envs.optimal_actions().argmax(axis=1) if optimal else rng.integers(4, size=count)
-        began = time.perf_counter()
-        _, _, terminated, truncated, _ = envs.step(actions)
-        seconds, resets = time.perf_counter() - began, ended
-        ended = int((terminated | truncated).sum())
-        return count - resets * moves_only, seconds
-
-    return run
-
-
 def single(
     env: gymnasium.Env[Any, Any], after_step: Callable[[], object] | None = None
 ) -> Workload:
@@ -91,22 +73,6 @@ def single(
     return run
 
 
-def searching(engine: str) -> Workload:
-    """A search's loop of `set_state`, `step` and `get_state`, from states along a crossing."""
-    env, states = CrossingEnv(engine=engine), []
-    for _ in range(env.reset(seed=0)[1]["par"]):
-        states.append(env.get_state())
-        env.step(env.optimal_actions().argmax())
-
-    def expand() -> None:
-        for state, action in itertools.product(states, range(4)):
-            env.set_state(state)
-            env.step(action)
-            env.get_state()
-
-    return timed(4 * len(states), expand)
-
-
 def labelling(count: int, *, stored: bool) -> Workload:
     """Q* for about `count` states of optimal Medium play, stored and shuffled or live."""
     envs = CrossingVectorEnv(1024)
@@ -127,49 +93,9 @@ def labelling(count: int, *, stored: bool) -> Workload:
     return run
 
 
-def copying(count: int, cells: int) -> Workload:
-    """Only copying observations of this size: the most that any environment could do."""
-    source = np.ones((count, cells), np.int8)
-    return timed(count * 20, lambda: all(source.copy() is not None for _ in range(20)))
-
-
 def solving(slip: float) -> Workload:
     """Q* of one fresh Medium level after another, its table included."""
     numbers = itertools.count()
     return timed(
         1, lambda: LevelTable(generate_level("medium", next(numbers)), slip=slip).q_values()
     )
-
-
-def plain_value_iteration(slip: float) -> Workload:
-    """The same answer from the loop over `P` that courses write. Building `P` is not timed."""
-    numbers = itertools.count()
-
-    def run() -> tuple[float, float]:
-        table = LevelTable(generate_level("medium", next(numbers)), slip=slip)
-        transitions, values, change = table.P, [0.0] * table.nS, 1.0
-        began = time.perf_counter()
-        while change > 1e-9:
-            change = 0.0
-            for state, by_action in transitions.items():
-                best = max(
-                    sum(
-                        chance * (reward + values[target]) for chance, target, reward, _ in outcomes
-                    )
-                    for outcomes in by_action.values()
-                )
-                change, values[state] = max(change, abs(best - values[state])), best
-        return 1, time.perf_counter() - began
-
-    return run
-
-
-def classic_games(games: int) -> float:
-    """The seconds that this many random games of Classic take on the batch."""
-    envs = gymnasium.make_vec("Crossing/Classic-v0", 4096)
-    envs.reset(seed=0)
-    rng, began = np.random.default_rng(0), time.perf_counter()
-    while games > 0:
-        _, _, terminated, truncated, _ = envs.step(rng.integers(4, size=4096))
-        games -= int(np.count_nonzero(terminated | truncated))
-    return time.perf_counter() - began
