@@ -43,7 +43,9 @@ class Series(NamedTuple):
     look: Mapping[str, Any]
 
 
-def drawn(draw: Callable[[Figure], None], size: tuple[float, float], kind: str) -> bytes:
+def drawn(
+    draw: Callable[[Figure], None], size: tuple[float, float], kind: str, legend: str = "upper"
+) -> bytes:
     """A figure with a legend, as a file. It holds no date, so equal figures give equal files."""
     content = io.BytesIO()
     undated: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
@@ -51,7 +53,7 @@ def drawn(draw: Callable[[Figure], None], size: tuple[float, float], kind: str) 
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=size, layout="constrained")
         draw(figure)
-        _add_legend(figure)
+        _add_legend(figure, f"outside {legend} center")
         figure.savefig(content, format=kind, dpi=200, metadata=undated)
     return content.getvalue()
 
@@ -122,8 +124,8 @@ def short_label(name: str, longest: int) -> str:
     return name if len(name) <= longest else f"{name[:half]}...{name[-half:]}"
 
 
-def _add_legend(figure: Figure) -> None:
-    """Name each `line` above the plots, in as many columns as fit, and make room for that."""
+def _add_legend(figure: Figure, place: Any) -> None:
+    """Name each `line` outside the plots, in as many columns as fit, and make room for that."""
     named: dict[Any, Any] = {}
     for axes in figure.axes:
         for artist, label in zip(*axes.get_legend_handles_labels(), strict=True):
@@ -135,7 +137,7 @@ def _add_legend(figure: Figure) -> None:
     for columns, longest in ((3, letters), (2, letters), (1, letters), (1, letters // 2)):
         figure.legends.clear()
         names = [textwrap.fill(label, longest, subsequent_indent=" ") for label, _ in named]
-        legend = figure.legend(named.values(), names, loc="outside upper center", ncols=columns)
+        legend = figure.legend(named.values(), names, loc=place, ncols=columns)
         figure.set_figheight(height + legend.get_window_extent().height / figure.dpi)
         if legend.get_window_extent().width <= figure.bbox.width:
             return

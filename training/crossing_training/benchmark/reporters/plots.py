@@ -30,7 +30,7 @@ def paper_figure(benchmark: Benchmark, kind: str) -> bytes:
         if benchmark.across_seeds:
             profiles(panels[-1, 0].subplots(), benchmark.across_seeds["methods"])
 
-    return plots.drawn(draw, (7, sum(heights) or 1), kind)
+    return plots.drawn(draw, (7, sum(heights) or 1), kind, legend="lower")  # Beside the profiles.
 
 
 def curves_figure(benchmark: Benchmark, kind: str) -> bytes:
