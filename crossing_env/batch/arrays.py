@@ -40,12 +40,10 @@ class BatchArrays(OwnArrays):
         settings: Settings,
         num_envs: int,
         *,
-        max_episode_steps: int | None = None,
         num_threads: int = 1,
         autoreset: bool = False,
     ) -> None:
         self.num_envs = check.integer("the number of environments", num_envs, 1)
-        settings = settings.with_time_limit(max_episode_steps)
         self._autoreset, self.lock = autoreset, threading.RLock()
         self._long_seeds: dict[int, int] = {}
         threads = check.integer("num_threads", num_threads, 1, MAX_THREADS)

@@ -54,10 +54,10 @@ class CrossingVectorEnv(BatchMethods, VectorEnv[Any, Any, Any]):
     ) -> None:
         given = {**options, "render_mode": render_mode}
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
+        settings = (_parsed or Settings.parse(given)).with_time_limit(max_episode_steps)
         engine = Engine(
-            _parsed or Settings.parse(given).warn_of_unwinnable_levels(),
+            settings if _parsed else settings.warn_of_unwinnable_levels(),
             num_envs,
-            max_episode_steps=max_episode_steps,
             num_threads=num_threads,
             autoreset=self.autoreset_mode is AutoresetMode.NEXT_STEP,
         )

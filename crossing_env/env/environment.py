@@ -38,9 +38,21 @@ from crossing_env.views.scene import Scene
 class CrossingEnv(LevelChoice, PlainSpec, ToyTextAttributes, gymnasium.Env[Any, Any]):
     """Cross from the start row to the goal row without sharing a cell with a vehicle.
 
-    Make one with `gymnasium.make("Crossing/Medium-v0")`. The actions are 0 for up, 1 for down, 2
-    for left and 3 for right. A win or a crash terminates the episode, and the step limit truncates
-    it. docs/environments.md describes the observations, rewards and info.
+    Make one with `gymnasium.make("Crossing/Medium-v0")`. For your own rules, see `GameEnv`.
+
+    The action space is `Discrete(4)`: 0 is up, 1 down, 2 left and 3 right. A move off the board is
+    rejected: nothing moves, but it still counts as a step.
+
+    The default observation space is `Box(0, 1, (245,), float32)`: five flattened 7 x 7 planes
+    centred on the player. They mark the cells off the board, the vehicles now, and the vehicles
+    on each of the next three turns.
+
+    By default every step gives -1 / (8 x goal_row). A move that the player survives adds its change
+    of row / goal_row, a win adds 1, and a crash adds nothing.
+
+    A win or a crash terminates the episode, and `max_steps` truncates it. The info holds `level`,
+    `par` (the fewest steps that cross the level), `turn`, `rejected`, `is_success` and
+    `action_mask`.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012

@@ -23,14 +23,15 @@ Keyword Args:
         batch of n shares a sequence out: environment i plays levels i, i + n, and so on.
     levels: Your own levels in place of generated ones: a `Level`, its text, a file, a folder, or
         a list of these. See docs/levels.md#writing-a-level.
-    obs_type: `local`, `board`, `state` or `rgb`. See docs/environments.md#observations.
+    obs_type: `local` for planes around the player, `board` for planes of the whole board, `state`
+        for one `Discrete` number on a single level, or `rgb` for an 84 x 84 x 3 uint8 picture.
     view_radius: How many cells a `local` observation shows each way from the player, up to 31.
     lookahead: How many turns of coming traffic are shown, up to 31. None is 3 for `local`, and
         for `board` enough to make it fully observed.
     flatten: False keeps the planes' axes as (plane, row, column).
     dtype: The planes' type. None is `float32`, and `int8` takes a quarter of the memory.
-    rewards: `progress`, `sparse`, or a mapping that overrides the id's `win`, `crash`, `step`
-        and `progress`. See docs/environments.md#rewards.
+    rewards: `progress`, `sparse` (1 for a win, and nothing else), or a mapping that overrides
+        the id's `win`, `crash`, `step` and `progress`. See docs/environments.md#rewards.
     slip: The chance that an action is replaced by one drawn uniformly from all four.
     max_steps: The steps after which an episode is truncated. None is 8 times the goal row.
     report_regret: True adds the best return and the regret to info. See

@@ -36,7 +36,8 @@ def draw(
     (60, 80)
 
     Args:
-        level, result: The level, and the turn to show if not its start.
+        level: The level to draw.
+        result: The turn to show. None is the start.
         overlays: Any of `view` (what a `local` observation covers), `path` (a shortest crossing),
             `next` (where vehicles will be next turn) and `values` (each move's Q* under default
             rewards).
@@ -58,10 +59,12 @@ def draw_values(
     """A table laid over its board.
 
     Args:
-        level, turn: The level, and the turn at which to show it.
+        level: The level that the table is of.
         table: A row for each state: floats give values, integers give a policy's actions, and shape
             (states, 4), or a `TabularPolicy`, gives both.
-        theme, cell: As for `draw`.
+        turn: The turn at which to show it.
+        theme: A theme's name, a TOML file or a mapping of colours.
+        cell: A cell's size in pixels, 8 to 256.
     """
     array, count = np.asarray(getattr(table, "q", table)), state_count(level)
     if array.shape not in ((count,), (count, 4)):

@@ -18,11 +18,19 @@ class Theme:
     """Colours, each written `#rrggbb`.
 
     Attributes:
-        verge, road, marking, shelter, ballast, rail: The ground.
+        verge: The rows that have no lane.
+        road: A road's surface.
+        marking: The lines on a road.
+        shelter: A shelter row.
+        ballast: The ground under a railway.
+        rail: A railway's rails.
         vehicles: One for each speed from 1, and then they repeat.
-        train, player: A railway's train, and the player.
-        light, dark: Text, outlines and backgrounds.
-        bad, good: The marks of a bad move or ending, and of a good one.
+        train: A railway's train.
+        light: Text and highlights.
+        dark: Outlines and backgrounds.
+        player: The player.
+        bad: The mark of a bad move or ending.
+        good: The mark of a good move or ending.
     """
 
     verge: str

@@ -36,10 +36,10 @@ class CrossingVecEnv(BatchMethods, VecEnv):
         _parsed: Settings | None = None,
         **options: Any,
     ) -> None:
-        parsed = _parsed or Settings.parse(options).warn_of_unwinnable_levels()
-        engine = Engine(
-            parsed, n_envs, max_episode_steps=max_episode_steps, num_threads=num_threads
-        )
+        parsed = (_parsed or Settings.parse(options)).with_time_limit(max_episode_steps)
+        if _parsed is None:
+            parsed.warn_of_unwinnable_levels()
+        engine = Engine(parsed, n_envs, num_threads=num_threads)
         self._attach(engine)
         self.render_mode = parsed.render_mode
         super().__init__(engine.num_envs, parsed.encoder.space(), gymnasium.spaces.Discrete(4))
