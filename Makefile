@@ -58,7 +58,6 @@ experiments: .venv/.train .venv-jax/.all
 	$(INSTALL) skrl tianshou
 	$(BIN)/python -m scripts.experiments
 	.venv-jax/bin/python -m scripts.rejax_experiment
-	$(BIN)/python -m scripts.suite_tuning
 	$(BIN)/python -m scripts.suite_experiments
 	$(BIN)/python -m scripts.level_replay_study
 	$(BIN)/python -m scripts.probe_benchmark

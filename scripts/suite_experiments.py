@@ -1,17 +1,16 @@
 """Measure what the suite ships and its page shows: `python -m scripts.suite_experiments PART...`.
 
-The parts are anchors, published and remedies, and the default is all. A part that was stopped
-carries on from the runs that it had made.
+The parts are anchors, tuning, published and remedies, and the default is all. A part that was
+stopped carries on from the runs that it had made.
 """
 
 import json
 import sys
-from importlib.metadata import version
+from statistics import mean
 
-import torch
+from crossing_training import run_suite
 from crossing_training.speed.report import processor
 from crossing_training.suite import scoring
-from crossing_training.suite.entries import entries
 from crossing_training.suite.results import PUBLISHED_FILE, task_settings
 from crossing_training.suite.tasks import TASKS
 
@@ -20,25 +19,31 @@ from crossing_env.registration.suite import CORE
 from scripts.provenance import ROOT, made_by
 from scripts.references import CEILINGS, reference_policy
 from scripts.suite_remedies import REMEDIES
-from scripts.suite_runs import (
-    EXAMPLE,
-    SINGLE_FILES,
-    Candidate,
-    candidate,
-    measured,
-    warm_up,
-)
 
 COMMAND = "python -m scripts.suite_experiments"
-LEARNERS = ("pqn", "dqn", "ppo", "a2c", EXAMPLE, "recurrent-ppo")
-SEEDS, FEWER_SEEDS, REMEDY_SEEDS = 10, 3, 3
+EXAMPLE = "examples/ppo.py:learn"
+FIRST_RATES = {
+    "pqn": 0.002,
+    "dqn": 0.004,
+    "ppo": 0.008,
+    "a2c": 0.004,
+    EXAMPLE: 0.006,
+    "recurrent-ppo": 0.008,
+}
+# None of these is among the published seeds. recurrent-ppo is published on the memory tasks alone.
+TUNING_SEEDS = {"Basic": (100, 101), "Planning": (102, 103), "Board": (104, 105)}
+MEMORY_SEEDS = {"Memory": (100, 101, 102)}
 
 
-def seeds_of(learner, task):
-    """SB3's learners are the slowest, so they have fewer seeds on the advanced tasks."""
-    if learner == "recurrent-ppo" and "Memory" not in task.name:
-        return range(0)
-    return range(SEEDS if task.task_set == CORE or learner in SINGLE_FILES else FEWER_SEEDS)
+def runs(learner, task, seeds, **options):
+    report = run_suite(learner, ROOT / "runs/suite-experiments", tasks=task, seeds=seeds, **options)
+    if report.failures:
+        sys.exit(f"runs failed, and none may be dropped: {report.failures}")
+    return report.scores
+
+
+def scores(learner, task, seeds, **options):
+    return [run["score"] for run in runs(learner, task, seeds, split="validation", **options)]
 
 
 def anchors():
@@ -50,6 +55,37 @@ def anchors():
     write_json(scoring.ANCHORS_FILE, {"format": 1, "made_by": record, "anchors": found})
 
 
+def ladder(learner, guess):
+    """Try a rate, half of it and twice it, and go on while the best is the lowest or highest."""
+    seeds = MEMORY_SEEDS if learner == "recurrent-ppo" else TUNING_SEEDS
+    rates = [guess / 2, guess, guess * 2]
+    while True:
+        tried = {
+            rate: {
+                task: scores(learner, task, seeds[task], settings={"learning_rate": rate})
+                for task in seeds
+            }
+            for rate in rates
+        }
+        best = max(rates, key=lambda rate: mean(map(mean, tried[rate].values())))
+        if best in rates[1:-1]:
+            return tried, best
+        rates = sorted([*rates, best / 2 if best == rates[0] else best * 2])
+
+
+def tuning():
+    rows = []
+    for learner, guess in FIRST_RATES.items():
+        tried, best = ladder(learner, guess)
+        rows += [
+            {"learner": learner, "learning_rate": rate, "best": rate == best, "scores": found}
+            for rate, found in tried.items()
+        ]
+    head = {"format": 2, "made_by": made_by(f"{COMMAND} tuning"), "split": "validation"}
+    found = head | {"seeds": TUNING_SEEDS | MEMORY_SEEDS, "tried": rows}
+    write_json(ROOT / "results" / "suite_tuning.json", found)
+
+
 def references(task):
     return [
         {"name": name, "ceiling": name in CEILINGS}
@@ -59,21 +95,19 @@ def references(task):
 
 
 def published():
-    rows = [
-        {"learner": learner, "task": task.name, "seed": seed}
-        | measured(candidate(learner), task, seed, "test")
-        for learner in LEARNERS
-        for task in TASKS.values()
-        for seed in seeds_of(learner, task)
-    ]
-    learners = {name: str(ROOT / name) if name == EXAMPLE else name for name in LEARNERS}
+    rows = []
+    for learner in FIRST_RATES:
+        for name, task in TASKS.items():
+            # SB3's learners are the slowest, so they have fewer seeds on the advanced tasks.
+            seeds = range(10 if task.task_set == CORE or learner in ("pqn", EXAMPLE) else 3)
+            if learner != "recurrent-ppo" or "Memory" in name:
+                # Wall-clock time depends on what else the machine is doing.
+                rows += [run | {"seconds": None} for run in runs(learner, name, seeds)]
     head = {
         "format": 1,
         "made_by": made_by(f"{COMMAND} published"),
         "processor": processor(),
-        "versions": {name: version(name) for name in ("numpy", "torch", "stable-baselines3")},
         "tasks": {name: task_settings(task) for name, task in TASKS.items()},
-        "learners": {entry.name: entry.settings for entry in entries(learners)},
         "references": {name: references(task) for name, task in TASKS.items()},
     }
     # A line for each run keeps the file small, and its changes readable.
@@ -82,24 +116,18 @@ def published():
 
 
 def remedies():
-    rows, files = [], ("scripts/suite_remedies.py", SINGLE_FILES["pqn"])
-    for name, (description, learn) in REMEDIES.items():
-        task, remedied = TASKS[name], Candidate(f"pqn with {description}", learn, files, {})
-        plain = [measured(candidate("pqn"), task, seed, "test") for seed in range(SEEDS)]
-        mended = [measured(remedied, task, seed, "validation") for seed in range(REMEDY_SEEDS)]
-        scores = {
-            "plain": [run["curve"][-1][1] for run in plain],  # A curve is of validation levels.
-            "remedied": [run["score"] for run in mended],
-        }
-        rows.append({"task": name, "remedy": description, **scores})
+    rows = []
+    for task, (description, learn) in REMEDIES.items():
+        # A curve is of validation levels.
+        plain = [run["curve"][-1][1] for run in runs("pqn", task, range(10))]
+        remedied = scores({f"remedy for {task}": learn}, task, range(3))
+        rows.append({"task": task, "remedy": description, "plain": plain, "remedied": remedied})
     head = {"format": 1, "made_by": made_by(f"{COMMAND} remedies")}
     found = head | {"split": "validation", "learner": "pqn", "remedies": rows}
     write_json(ROOT / "results" / "suite_remedies.json", found)
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)
-    warm_up()
-    parts = {part.__name__: part for part in (anchors, published, remedies)}
+    parts = {part.__name__: part for part in (anchors, tuning, published, remedies)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -13,9 +13,14 @@ MOST_WEIGHT_BYTES = 4 * MOST_WEIGHTS + 2**20
 MOST_CHECKPOINT_BYTES = 4 * MOST_WEIGHT_BYTES  # The weights, and the optimiser's moments.
 _MOST_LAYERS = 64
 
+WITH_NETWORKS = ("pqn", *ALGORITHMS)
+"""The learners whose networks can be described here."""
+
+OWN_OBSERVATION = "your own"
+
 # Each kind's settings, and the observations that it takes.
 _KINDS: Mapping[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    "mlp": (("hidden",), ("local", "board", "state")),
+    "mlp": (("hidden",), ("local", "board", "state", OWN_OBSERVATION)),
     "planner": (("hidden", "channels"), ("local",)),
     "board-cnn": (("hidden", "channels", "layers"), ("board",)),
     "image-cnn": (("hidden",), ("rgb",)),
@@ -23,27 +28,37 @@ _KINDS: Mapping[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
 
 
 def checked_network(
-    algorithm: str, network: Mapping[str, Any], obs_type: str, shape: tuple[int, ...]
+    algorithm: str,
+    network: Mapping[str, Any],
+    observation: Mapping[str, Any],
+    shape: tuple[int, ...],
 ) -> tuple[str, list[int], dict[str, int]]:
     """The kind, the hidden layers and the other sizes of a network on such observations."""
     kind = check.choice("network kind", check.mapping("network", network).get("kind"), _KINDS)
     settings = {name: value for name, value in network.items() if name != "kind"}
     known, obs_types = _KINDS[kind]
-    if ALGORITHMS[check.choice("algorithm", algorithm, ALGORITHMS)].recurrent:
+    if check.choice("algorithm", algorithm, WITH_NETWORKS) == "recurrent-ppo":
+        check.boolean("critic_lstm", settings.pop("critic_lstm", True))
         known, settings = (*known, "lstm"), {"lstm": 64, **settings}
     check.known_keys(f"{kind} network setting", settings, known)
-    if obs_type not in obs_types:
+    if (obs_type := observation.get("obs_type", OWN_OBSERVATION)) not in obs_types:
         raise ValueError(
             f"the {kind} network takes obs_type {' or '.join(obs_types)}, not {obs_type}"
         )
     hidden = settings.pop("hidden", [64])
     if not isinstance(hidden, list) or len(hidden) > _MOST_LAYERS:
-        raise ValueError(f"hidden must be a list of up to {_MOST_LAYERS} layer sizes")
+        raise ValueError(f"hidden must be a list of layer sizes, up to {_MOST_LAYERS} of them")
     hidden = [check.integer("a hidden layer's size", size, 1, 16384) for size in hidden]
     sizes = {
         name: check.integer(name, value, 1, _MOST_LAYERS if name == "layers" else 1024)
         for name, value in settings.items()
     }
+    if kind == "planner":
+        sizes["depth"] = depth = observation["view_radius"]
+        if depth < 1 or observation["lookahead"] != depth:
+            raise ValueError(f"the planner needs view_radius and lookahead both {max(depth, 1)}")
+    if kind == "board-cnn" and observation["flatten"]:
+        raise ValueError("the board-cnn network needs flatten=False")
     if (count := _weight_count(kind, hidden, sizes, math.prod(shape))) > MOST_WEIGHTS:
         raise ValueError(
             f"this network has about {count:,} weights, and the limit is {MOST_WEIGHTS:,}"

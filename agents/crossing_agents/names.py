@@ -64,9 +64,9 @@ def load_policy(name: Any, env: str | None = None, *, allow_pickle: bool = False
     if text and path.is_dir():
         if not (path / DESCRIPTION_FILE).exists():
             raise ValueError(f"{path} holds no trained policy: it has no {DESCRIPTION_FILE}")
-        return load_saved(path)
+        return load_saved(path, allow_pickle)
     if path.is_file() and path.name == DESCRIPTION_FILE:
-        return load_saved(path.parent)
+        return load_saved(path.parent, allow_pickle)
     if path.is_file() and path.suffix == ".zip":
         return _unpickled(path, allow_pickle)
     if _IMPORT.fullmatch(text):

@@ -13,7 +13,7 @@ import pytest
 import typer
 from crossing_agents import q_learning, sarsa
 from crossing_training.cli import app
-from crossing_training.runs.training import run_settings
+from crossing_training.runs.planning import plan_run
 from nbclient import NotebookClient
 
 from tests.helpers import CROSSING, ROOT
@@ -43,7 +43,7 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
         compile(code, page.name, "exec")
     for recipe in blocks(page, "toml"):
         (tmp_path / "recipe.toml").write_text(recipe)
-        run_settings("hard", None, 0, None, "compiled", "recipe.toml", None, None)
+        plan_run("hard", recipe_file="recipe.toml")
     commands = typer.main.get_command(app).commands
     for name, *words in commands_in(page):
         commands[name].make_context(name, words)
@@ -117,9 +117,7 @@ def test_the_readmes_pictures_are_small():
 
 @pytest.mark.parametrize("name", ["mlp", "board-cnn"])
 def test_the_example_recipes(name):
-    settings = run_settings(
-        "medium", None, 0, None, "compiled", ROOT / "examples" / f"{name}.toml", None, None
-    )
+    settings = plan_run("medium", recipe_file=ROOT / "examples" / f"{name}.toml")
     assert settings.recipe.network["kind"] == name
 
 

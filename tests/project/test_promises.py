@@ -178,7 +178,7 @@ def test_a_stored_result_is_still_what_the_benchmark_writes():
     assert stored.keys() <= fresh.keys()
     for old, new in zip(stored["results"], fresh["results"], strict=True):
         for name in old.keys() - {"seconds_per_decision"}:
-            assert new[name] == (pytest.approx(old[name]) if "mean" in name else old[name])
+            assert holds(new[name], old[name])
 
 
 def test_the_probes_ids_play_as_they_did():
@@ -207,7 +207,7 @@ def test_a_stored_suite_opens_whole_and_its_finished_runs_are_skipped(tmp_path):
     learner = {"mine": f"{STORED / 'learners.py'}:learn"}
     for report in (
         run_suite(out=folder),
-        run_suite(learner, folder, tasks="basic", seeds=[0, 1]),
+        run_suite(learner, folder, tasks="basic", seeds=[0, 1], resume=True),
         pickle.loads((STORED / "suite_report.pickle").read_bytes()),
     ):
         for name, rows in stored.items():

@@ -1,6 +1,9 @@
 """How pickles of earlier releases open. A pickle names the module of each class in it."""
 
-from crossing_env._support.moved import keep_old_modules
+from collections.abc import Callable
+from typing import Any
+
+from crossing_env.migrations import keep_old_modules
 
 MOVED = {
     "auditing.report": "diagnosis.audit.report",
@@ -17,7 +20,27 @@ MOVED = {
     "rollouts.task": "scoring.task",
     "rollouts.values": "scoring.values",
     "sb3.vec_env": "learners.sb3.vec_env",
+    "suite.training": "suite.results",
     "vec_env": "learners.sb3.vec_env",
 }
-
 keep_old_modules("crossing_training", MOVED)
+
+# For each class, the attributes that older pickles lack, and how each follows from the others.
+_ADDED: dict[str, dict[str, Callable[[dict[str, Any]], Any]]] = {
+    "Case": {"equation": lambda old: old.get("model") or "right"},
+    "Measurements": {"value_errors": lambda old: []},
+    "SuiteReport": {
+        "_split": lambda old: "test",
+        "_baseline": lambda old: None,
+        "_asked": lambda old: old["_runs"],
+    },
+    "Task": {"settings": lambda old: old["setup"]},
+    "Trial": {"routes": lambda old: old["paths"]},
+}
+
+
+def upgrade(unpickled: Any, state: dict[str, Any]) -> None:
+    """The `__setstate__` of each class above."""
+    added = _ADDED.get(type(unpickled).__name__, {})
+    missing = {name: derive(state) for name, derive in added.items() if name not in state}
+    vars(unpickled).update(state | missing)

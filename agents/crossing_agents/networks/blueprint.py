@@ -14,12 +14,11 @@ def policy_keywords(
     algorithm: str, network: Mapping[str, Any], observation: Mapping[str, Any]
 ) -> dict[str, Any]:
     """SB3's `policy_kwargs` for a network on observations with these options."""
-    kind, hidden, sizes = checked_network(algorithm, network, observation["obs_type"], ())
+    kind, hidden, sizes = checked_network(algorithm, network, observation, ())
     keywords = {"net_arch": hidden, "activation_fn": nn.ReLU}
     if "lstm" in sizes:
         keywords["lstm_hidden_size"] = sizes.pop("lstm")
-    if kind == "planner":
-        sizes["depth"] = observation["view_radius"]
+        keywords["enable_critic_lstm"] = network.get("critic_lstm", True)
     extractor = {"planner": Planner, "board-cnn": BoardCNN, "image-cnn": NatureCNN}.get(kind)
     if extractor:
         keywords |= {"features_extractor_class": extractor, "features_extractor_kwargs": sizes}

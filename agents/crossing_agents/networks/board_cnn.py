@@ -3,12 +3,13 @@
 import gymnasium
 import numpy as np
 import torch
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 from torch.nn import functional
 
+from crossing_agents.networks.features import Features
 
-class BoardCNN(BaseFeaturesExtractor):
+
+class BoardCNN(Features):
     """Convolves the whole board, and reads the result off at the player's cell.
 
     Reading at the player makes what it learns on one cell hold on all, which a flattened CNN or
@@ -24,7 +25,7 @@ class BoardCNN(BaseFeaturesExtractor):
             raise ValueError(
                 f"BoardCNN needs obs_type='board' with flatten=False, not shape {shape}"
             )
-        super().__init__(observation_space, features_dim=channels)
+        super().__init__(channels)
         self._reach = layers
         stack: list[nn.Module] = []
         for layer in range(layers):
@@ -33,6 +34,7 @@ class BoardCNN(BaseFeaturesExtractor):
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         """Features of shape (batch, channels)."""
+        observations = observations.float()
         count, _, _, width = observations.shape
         player = observations[:, 0].flatten(1).argmax(dim=1)
         # A plane of ones tells the board from its padding.

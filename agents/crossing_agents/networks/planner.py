@@ -3,16 +3,16 @@
 import gymnasium
 import numpy as np
 import torch
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 from torch.nn import functional
 
 from crossing_agents.cone import cone_offsets
+from crossing_agents.networks.features import Features
 
 _CELL_TRAITS = 3
 
 
-class Planner(BaseFeaturesExtractor):
+class Planner(Features):
     """Backs values up through the traffic, from the last turn in view to the first.
 
     Each of `channels` is one way of valuing a path. A cell's value is 0 if it is hit or off the
@@ -32,7 +32,7 @@ class Planner(BaseFeaturesExtractor):
                 f"a planner of depth {depth} needs obs_type='local' with view_radius and lookahead "
                 f"both {depth}, not observations of shape {observation_space.shape}"
             )
-        super().__init__(observation_space, features_dim=8 * channels + 2 * side)
+        super().__init__(8 * channels + 2 * side)
         self._cells = [(turn + 1) ** 2 for turn in range(1, depth + 1)]
         offsets = [cone_offsets(turn) for turn in range(1, depth + 1)]
         rows, columns = (
@@ -61,8 +61,8 @@ class Planner(BaseFeaturesExtractor):
         """Features of shape (batch, features_dim)."""
         cells, index = observations.flatten(1), self.get_buffer
         blocked = cells[:, index("off_board")] + cells[:, index("traffic")]
-        free = (1 - blocked).unsqueeze(2).split(self._cells, dim=1)
-        below_edge = cells[:, index("above")].unsqueeze(2).split(self._cells, dim=1)
+        free = (1 - blocked).float().unsqueeze(2).split(self._cells, dim=1)
+        below_edge = cells[:, index("above")].float().unsqueeze(2).split(self._cells, dim=1)
         on_the_way, at_the_end = functional.softplus(
             index("traits") @ self.worth * 2 + self.worth_bias.unsqueeze(1)
         )

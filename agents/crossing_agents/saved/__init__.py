@@ -1,4 +1,4 @@
-"""The one format of a trained policy: `policy.json` beside `weights.npz`. Nothing is pickled."""
+"""A trained policy on disk: `policy.json` beside `weights.npz`, or a user's own `policy.pickle`."""
 
 import math
 import os
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from crossing_agents.blueprints import MOST_WEIGHT_BYTES, checked_network
 from crossing_agents.policy import DIVERGED, Policy
+from crossing_agents.saved.pickled import read_pickle, write_pickle
 from crossing_agents.tabular import TabularPolicy
 from crossing_env import Level
 from crossing_env._support import validation as check
@@ -23,11 +24,12 @@ from crossing_env._support.reading import check_archive, read_versioned_json
 from crossing_env._support.writing import replacing, write_json
 from crossing_env.observations import OBSERVATION_OPTIONS, plane_options
 
-__all__ = ["load_saved", "save_policy"]
+__all__ = ["keep_policy", "load_saved", "save_policy"]
 
 FORMAT = 1
 DESCRIPTION_FILE = "policy.json"
 WEIGHTS_FILE = "weights.npz"
+_PICKLED = "pickle"
 
 
 def save_policy(policy: Policy, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
@@ -43,8 +45,9 @@ def save_policy(policy: Policy, folder: str | os.PathLike[str], *, overwrite: bo
         description = {"algorithm": "tabular", "network": {"kind": "table"}}
         description |= {"level": policy.level.to_text()}
         weights = {"q": policy.q}
-    elif hasattr(policy, "description") and hasattr(policy, "weights"):
-        description, weights = policy.description, policy.weights()
+    elif _is_described(policy):
+        network: Any = policy
+        description, weights = network.description, network.weights()
     else:
         raise ValueError(
             f"{type(policy).__name__} cannot be saved: only tabular policies and networks built "
@@ -56,13 +59,34 @@ def save_policy(policy: Policy, folder: str | os.PathLike[str], *, overwrite: bo
     write_json(path / DESCRIPTION_FILE, {"format": FORMAT, **description, "observation": options})
 
 
-def load_saved(folder: str | os.PathLike[str]) -> Policy:
+def keep_policy(
+    policy: Policy, folder: Path, observation: Mapping[str, Any], trained_on: Mapping[str, Any]
+) -> None:
+    """Write any policy, as a pickle if nothing else will do. If that fails, `not_kept` says why."""
+    if isinstance(policy, TabularPolicy) or _is_described(policy):
+        save_policy(policy, folder, overwrite=True)
+        return
+    cause = write_pickle(policy, folder)
+    description = {"format": FORMAT, "algorithm": _PICKLED, "network": {}, "not_kept": cause}
+    description |= {"observation": dict(observation), "trained_on": dict(trained_on)}
+    write_json(folder / DESCRIPTION_FILE, description)
+
+
+def _is_described(policy: Policy) -> bool:
+    return hasattr(policy, "description") and hasattr(policy, "weights")
+
+
+def load_saved(folder: str | os.PathLike[str], allow_pickle: bool = False) -> Policy:
     """The policy in a folder. Raises ValueError if it is damaged, or of a newer format."""
     path = Path(folder)
     keys = ("algorithm", "network", "observation")
     description = read_versioned_json(path / DESCRIPTION_FILE, FORMAT, keys)
     with _damage_named(path):
         _check_description(description)
+    if description["algorithm"] == _PICKLED:
+        return read_pickle(path, description, allow_pickle)
+    if "flatten" in description["observation"]:  # Planes were int8 before their dtype was stored.
+        description["observation"].setdefault("dtype", "int8")
     weights = _read_weights(path / WEIGHTS_FILE)
     with _damage_named(path):
         if description["algorithm"] == "tabular":
@@ -70,6 +94,10 @@ def load_saved(folder: str | os.PathLike[str]) -> Policy:
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise ValueError(DIVERGED)
         require_extra("train", "a trained network")
+        if description["algorithm"] == "pqn":
+            from crossing_agents.saved.q_policy import QPolicy
+
+            return QPolicy.build(description, weights)
         from crossing_agents.saved.networks import SavedNetwork
 
         return SavedNetwork.build(description, weights)
@@ -83,13 +111,11 @@ def _check_description(description: Mapping[str, Any]) -> None:
     check.mapping("trained_on's options", trained_on.get("options", {}))
     if trained_on.get("gamma") is not None:
         check.number("trained_on's gamma", trained_on["gamma"], 0, 1)
-    if description["algorithm"] != "tabular":
+    if description["algorithm"] not in ("tabular", _PICKLED):
         sizes = description["observation_shape"][:4]
         shape = tuple(check.integer("observation_shape", size, 1, 10**7) for size in sizes)
         check.integer("the size of an observation", math.prod(shape), 1, 10**7)
-        checked_network(
-            description["algorithm"], description["network"], observation["obs_type"], shape
-        )
+        checked_network(description["algorithm"], description["network"], observation, shape)
 
 
 @contextmanager

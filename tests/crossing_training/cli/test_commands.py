@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -167,20 +166,6 @@ def test_the_gate_exempts_baselines(crossing):
     assert "forward on Crossing/Easy-v0 won 0.00%, below the gate of 100.00%" in error
 
 
-def test_run_folders_are_grouped_by_list_or_pattern(crossing, trained_run):
-    for name in ("seed0", "seed1", "lr=0.1,b"):
-        shutil.copytree(trained_run, name)
-    words = ("--policy", "a=seed0,seed1", "--policy", "b=seed*", "--policy", "lr=0.1,b")
-    results = json.loads(crossing("bench", "easy", *words, "--episodes", 5, "--json", "-")[1])[
-        "results"
-    ]
-    assert [(result["policy"], result["seeds"]) for result in results] == [
-        ("a", 2),
-        ("b", 2),
-        ("lr=0.1,b", 1),
-    ]
-
-
 def test_train_says_what_it_reached_and_finds_a_free_folder(crossing):
     words = ("train", "classic", "--steps", 100, "--set", "n_envs=32", "--set", "validations=1")
     outputs = [crossing(*words)[1] for _ in range(2)]
@@ -190,15 +175,6 @@ def test_train_says_what_it_reached_and_finds_a_free_folder(crossing):
         "runs/classic-ppo-seed0-2",
     ]
     assert crossing("train", "--resume", "runs/classic-ppo-seed0")[:2] == (0, outputs[0])
-
-
-def test_check_passes_and_can_fail(crossing):
-    status, output, _ = crossing("check", "classic", LEVELS / "no_way.txt")
-    assert (status, output.splitlines()[-1]) == (0, "84 checks passed, 0 failed.")
-    status, output, _ = crossing(
-        "check", "easy", "--wrapper", "tests.crossing_env.checks.test_checks:WrongType"
-    )
-    assert (status, output.splitlines()[-1]) == (1, "4 checks passed, 2 failed.")
 
 
 def test_option_values_are_read_as_people_type_them():

@@ -3,10 +3,8 @@ import tempfile
 import gymnasium
 import numpy as np
 import pytest
-from crossing_training import probe
+from crossing_training import probe, run_suite
 from crossing_training.learners.protocol import BUILT_IN, checkpoints, load_learner
-from crossing_training.learners.sb3.learner import learn_sb3
-from crossing_training.learners.settings import settings_for, tenths
 
 ID = "Crossing/Probe-Credit-v0"
 
@@ -68,28 +66,20 @@ def test_a_built_in_learner_repeats_and_keeps_its_budget(name):
         return policies[-1].network.parameters_to_vector().tolist()
 
     assert trained(0) == trained(0) != trained(1)
-    if name != "pqn":  # Its batch grows with the budget, so it has one set of settings.
-        assert settings_for(name)["n_envs"] > settings_for(name, ID)["n_envs"]
 
 
 def test_sb3s_schedules_span_the_whole_budget():
-    overrides = {"exploration_fraction": 1.0, "exploration_final_eps": 0.0, "learning_starts": 0}
-    for done, model in learn_sb3("dqn", ID, 320, 0.9, 0, **overrides):
-        rate = (
-            model.policy.optimizer.param_groups[0]["lr"] / settings_for("dqn", ID)["learning_rate"]
-        )
-        assert [model.exploration_rate, rate] == pytest.approx([1 - done / 320] * 2)
-
-
-def test_a_probes_settings_do_not_change_with_the_budget():
-    for steps in (1280, 200_000):
-        _, model = next(learn_sb3("a2c", ID, steps, 0.9, 0, n_steps=steps // 320))
-        assert model.n_envs == settings_for("a2c", ID)["n_envs"]
+    overrides = {"exploration_fraction": 1.0, "learning_starts": 0, "learning_rate": 0.5}
+    rates = {
+        done: policy.network.optimizer.param_groups[0]["lr"]
+        for done, policy in load_learner("dqn")(ID, 320, 0.9, 0, **overrides)
+    }
+    assert rates == pytest.approx({done: 0.5 * (1 - done / 320) for done in range(16, 321, 16)})
 
 
 def test_keyword_settings_reach_the_learner():
-    _, model = next(load_learner("ppo")(ID, 400, 0.9, 0, n_envs=64, network={"net_arch": [5]}))
-    assert (model.n_envs, model.policy.net_arch) == (64, [5])
+    steps, policy = next(load_learner("ppo")(ID, 400, 0.9, 0, n_envs=64, network={"net_arch": [5]}))
+    assert (steps, policy.network.net_arch) == (64 * 4, [5])
     *_, (_, table) = load_learner("q-learning")(ID, 400, 0.9, 0, learning_rate=0)
     assert not np.any(list(table.rows.values()))
 
@@ -98,22 +88,25 @@ def test_keyword_settings_reach_the_learner():
     ("name", "changes", "cause"),
     [
         ("ppo", {"learning_rat": 0.1}, "did you mean 'learning_rate'"),
-        ("ppo", {"gamma": 0.1}, "unknown ppo setting"),
+        ("ppo", {"gamma": 0.1}, "each task fixes its own"),
+        ("ppo", {"view_radius": 5}, "unknown ppo setting"),
         ("dqn", {"learning_rate": "fast"}, "learning_rate must be"),
-        ("a2c", {"network": {"lstm_hidden_size": 8}}, "unknown network setting"),
+        ("a2c", {"network": {"lstm_hidden_size": 8}}, "unknown mlp network setting"),
         ("a2c", {"network": {"net_arch": 8}}, "list of layer sizes"),
+        ("a2c", {"network": {"net_arch": [16000, 16000]}}, "the limit is 64,000,000"),
         ("q-learning", {"n_steps": 3}, "unknown q-learning setting"),
+        ("pqn", {"learning_rate": -1}, "learning_rate must be"),
+        ("pqn", {"hidden_size": 1_000_000}, "a hidden layer's size must be"),
+        ("pqn", {"hidden_size": 16_000}, "the limit is 64,000,000"),
+        ("pqn", {"hidden_layers": 10**9}, "hidden_layers must be"),
+        ("pqn", {"num_envs": 10**10}, "GiB of memory"),
+        ("pqn", {"minibatches": 10_000}, "minibatches must be"),
     ],
 )
-def test_a_bad_setting_is_named(name, changes, cause):
+def test_a_bad_setting_is_named_before_any_run(name, changes, cause, tmp_path):
     with pytest.raises(ValueError, match=cause):
-        settings_for(name, ID, changes)
-
-
-def test_tenths():
-    assert tenths(1050, 100) == list(range(100, 1001, 100))
-    assert tenths(250, 100) == [100, 200]
-    assert tenths(1, 100) == [100]
+        run_suite(name, tmp_path / "suite", settings=changes)
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.slow

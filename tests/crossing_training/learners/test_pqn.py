@@ -8,6 +8,7 @@ import pytest
 import torch
 from crossing_training import probe
 from crossing_training.learners import pqn
+from crossing_training.learners.protocol import load_learner
 
 
 def test_a_copy_needs_only_torch_numpy_and_gymnasium():
@@ -51,6 +52,15 @@ def test_it_runs_on_another_environment_within_its_budget_and_takes_settings():
     assert agents[-1].layers[0].out_features == 9
 
 
+def test_the_built_in_learner_gives_the_weights_that_a_copy_of_the_file_does():
+    learned = [
+        list(learn("Crossing/Suite-Basic-v0", 3000, 0.97, 4, hidden_size=32))[-1]
+        for learn in (pqn.learn, load_learner("pqn"))
+    ]
+    copy, built_in = ((steps, agent.q_values(np.eye(245)).tolist()) for steps, agent in learned)
+    assert copy == built_in
+
+
 def test_a_seed_decides_the_run():
     def values(seed):
         agent = list(pqn.learn("Crossing/Easy-v0", 500, 0.9, seed))[-1][1]
@@ -59,8 +69,10 @@ def test_a_seed_decides_the_run():
     assert values(1) == values(1) != values(2)
 
 
-@pytest.mark.parametrize("setting", [{"rollout_steps": 0}, {"num_envs": -1}, {"minibatches": 1.5}])
-def test_a_bad_count_is_named(setting):
+@pytest.mark.parametrize(
+    "setting", [{"rollout_steps": 0}, {"num_envs": -1}, {"minibatches": 1.5}, {"learning_rate": -1}]
+)
+def test_a_bad_setting_is_named(setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
         pqn.Settings(**setting)
 

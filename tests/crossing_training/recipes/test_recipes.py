@@ -1,11 +1,11 @@
 import pytest
-from crossing_agents.algorithms import ALGORITHMS
 from crossing_training import evaluate, train
 from crossing_training.learners.recipes import load_recipe
-from crossing_training.runs.training import run_settings
+from crossing_training.runs.planning import plan_run
 
 from crossing_env import ENV_IDS
 
+ALGORITHMS = ("pqn", "ppo", "a2c", "dqn", "maskable-ppo", "recurrent-ppo")
 OWN = """\
 # My recipe
 algorithm = "DQN"
@@ -25,10 +25,7 @@ gamma = 0.8
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("name", ENV_IDS)
 def test_every_shipped_recipe_is_sound(name, algorithm):
-    assert (
-        run_settings(name, algorithm, 0, None, "compiled", None, None, None).recipe.algorithm
-        == algorithm
-    )
+    assert plan_run(name, settings={"algorithm": algorithm}).learner.name == algorithm
 
 
 @pytest.mark.parametrize(

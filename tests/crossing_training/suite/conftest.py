@@ -1,7 +1,6 @@
 import pytest
-from crossing_training.suite.results import Run
+from crossing_training.suite.results import Measurements, Run
 from crossing_training.suite.tasks import TASKS
-from crossing_training.suite.training import Measurements
 
 
 @pytest.fixture

@@ -38,8 +38,8 @@ def test_finished_runs_are_set_aside_and_the_first_refusal_says_so(crossing, tmp
     status, _, error = crossing(*words)
     aside = str(tmp_path / "runs/suite/set_aside/1")
     assert status == 2
-    assert all(part in error for part in ("r.json exists", "2 in all", "--overwrite", aside))
-    with pytest.raises(ValueError, match="overwrite=True"):
+    assert all(part in error for part in ("r.json exists", "--overwrite", "sets aside"))
+    with pytest.raises(ValueError, match=f"2 in all: .* the file m.py.*overwrite=True.*{aside}"):
         run_suite("m.py:learn")
 
     status, _, error = crossing(*words, "--overwrite")
@@ -64,8 +64,8 @@ def test_an_edit_or_a_second_suite_cannot_pool_two_versions(crossing, tmp_path):
         try:
             wait_until((tmp_path / "began").exists)
             write(tmp_path / "m.py", FORWARD.replace("forward", "lookahead-3"))
-            status, _, error = crossing(*words, "0")
-            assert (status, "another suite is running" in error) == (2, True)
+            status, out, _ = crossing(*words, "0")
+            assert (status, "being written by another process" in out) == (1, True)
             assert crossing("suite", "other=m.py:learn", *BASIC, "0")[0] == 0
         finally:
             (tmp_path / "go").touch()
@@ -75,27 +75,24 @@ def test_an_edit_or_a_second_suite_cannot_pool_two_versions(crossing, tmp_path):
         ("m.py:learn", True),
         ("other", False),
     ]
-    assert "was edited while the suite ran" in report.failures[0]["error"]
+    assert "m.py was edited after the command began" in report.failures[0]["error"]
 
 
 def test_a_job_sees_the_scripts_modules_and_their_globals_as_the_script_does(tmp_path):
-    write(tmp_path / "script" / "tomli_w.py", "POLICY = 'forward'")  # One is installed too.
-    write(tmp_path / "script" / "method.py", "import tomli_w\nlearn = lambda *_: tomli_w.POLICY")
+    write(tmp_path / "script" / "joblib.py", "POLICY = 'forward'")  # One is installed too.
+    write(tmp_path / "script" / "method.py", "import joblib\nlearn = lambda *_: joblib.POLICY")
     code = """
 import sys
 sys.path.insert(0, "script")
-import method, tomli_w
+import method, joblib
 from crossing_training import run_suite
 def score(**options):
     return run_suite({"m": method.learn}, tasks="basic", seeds=[0], **options).scores[0]["score"]
 first = score()
-tomli_w.POLICY = "lookahead-3"
-try:
-    score()
-except ValueError:
-    print(first < 0.2, score(overwrite=True) > 0.9)
+joblib.POLICY = "lookahead-3"
+print(first < 0.2, score(resume=True) == first, score() > 0.9)
 """
-    assert python(code, cwd=tmp_path) == "True True\n"
+    assert python(code, cwd=tmp_path) == "True True True\n"
 
 
 def test_hangs_and_crashes_are_named_and_leave_nothing_running(crossing, tmp_path):
@@ -114,11 +111,11 @@ def test_hangs_and_crashes_are_named_and_leave_nothing_running(crossing, tmp_pat
         return "forward"
     """
     write(tmp_path / "m.py", text)
-    assert crossing("suite", "m.py:learn", *BASIC, "0", "--time-limit", "8")[0] == 1
+    assert crossing("suite", "m.py:learn", *BASIC, "0", "--time-limit", "3")[0] == 1
     assert crossing("suite", "m.py:learn", *BASIC, "1-2")[0] == 1
     report = run_suite()
     causes = [row["error"] for row in report.failures]
-    assert causes == ["it passed the time limit of 8 s", "it was killed by SIGKILL"]
+    assert causes == ["it passed the time limit of 3 s", "it was killed by SIGKILL"]
     assert [row["seed"] for row in report.scores] == [2]
 
     def has_ended(pid):
@@ -164,20 +161,3 @@ def test_a_files_own_wrapper_reaches_worker_processes_and_their_errors_come_back
 def test_a_report_in_a_new_folder_does_not_block_the_next_call(crossing):
     assert crossing("suite", "--task", "basic", "--out", "s", "--json", "s/report.json")[0] == 0
     assert crossing("suite", "--task", "basic", "--out", "s")[0] == 0
-
-
-@pytest.mark.parametrize(
-    ("files", "most"),
-    [
-        ({"cpu.max": "50000 100000\n"}, 1),
-        ({"cpu/cpu.cfs_quota_us": "100000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 1),
-        ({"cpu.max": "max 100000\n"}, None),
-        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, None),
-    ],
-)
-def test_cores_are_counted_within_a_containers_quota(tmp_path, files, most):
-    from crossing_training.runs.jobs.pool import usable_cores
-
-    for name, text in files.items():
-        write(tmp_path / name, text)
-    assert usable_cores(tmp_path) == (most or len(psutil.Process().cpu_affinity()))

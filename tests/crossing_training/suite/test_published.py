@@ -1,23 +1,23 @@
 """The shipped results belong to today's tasks and learners, and bear out what the docs claim."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 from functools import cache
 from statistics import mean, median
 
 import pytest
-from crossing_training.learners.pqn import Settings
-from crossing_training.learners.protocol import BUILT_IN
+from crossing_training import evaluate, run_suite
+from crossing_training.learners import pqn
+from crossing_training.learners.protocol import load_learner
+from crossing_training.learners.recipes import plain_recipe
 from crossing_training.suite import scoring
-from crossing_training.suite.entries import entries
 from crossing_training.suite.results import published, task_settings
 from crossing_training.suite.tasks import TASKS, find_tasks
 
-from scripts import suite_runs
+from scripts import suite_experiments
 from scripts.provenance import stored
 from scripts.references import reference_policy
-from scripts.suite_runs import EXAMPLE, candidate
-from scripts.suite_tuning import ladder
+from scripts.suite_experiments import EXAMPLE
+from tests.helpers import ROOT
 
 CORE, ADVANCED = ([task.name for task in find_tasks(name)] for name in ("core", "advanced"))
 
@@ -38,8 +38,6 @@ def mean_score(learner, task):
 def test_the_runs_are_whole_and_were_made_with_todays_settings():
     shipped = published()
     assert shipped["tasks"] == {name: task_settings(task) for name, task in TASKS.items()}
-    for entry in entries([name for name in shipped["learners"] if name in BUILT_IN]):
-        assert shipped["learners"][entry.name] == entry.settings
     counts = Counter((run.learner, run.task) for run in shipped["runs"])
     assert {count for (_, task), count in counts.items() if task in CORE} == {10}
     for run in shipped["runs"]:
@@ -49,46 +47,46 @@ def test_the_runs_are_whole_and_were_made_with_todays_settings():
 
 
 @pytest.mark.parametrize(
-    ("learner", "task"),
+    ("learners", "task"),
     [
-        *((learner, "Basic") for learner in ("pqn", EXAMPLE, "ppo", "dqn", "a2c")),
-        pytest.param("recurrent-ppo", "Memory", marks=pytest.mark.slow),
+        (["pqn", EXAMPLE, "ppo", "dqn", "a2c"], "Basic"),
+        pytest.param(["recurrent-ppo"], "Memory", marks=pytest.mark.slow),
     ],
 )
-def test_a_live_run_scores_as_the_published_ones_do(learner, task, tmp_path, monkeypatch):
+def test_live_runs_score_as_the_published_ones_do(learners, task, tmp_path, monkeypatch):
     """Another processor rounds differently, which is like another seed."""
-    monkeypatch.setattr(suite_runs, "KEPT", tmp_path)
-    live = suite_runs.measured(suite_runs.without_curve(candidate(learner)), TASKS[task], 0, "test")
-    scores = sorted(run.score for run in runs()[learner, task])
-    assert scores[0] - 0.05 < live["score"] < scores[-1] + 0.05
-    assert live["steps"] == pytest.approx(TASKS[task].steps, rel=0.2)
+    monkeypatch.chdir(ROOT)
+    report = run_suite(learners, tmp_path, tasks=task, seeds=[0], workers=1)
+    assert [live["learner"] for live in report.scores] == learners
+    for live in report.scores:
+        scores = sorted(run.score for run in runs()[live["learner"], task])
+        assert scores[0] - 0.05 < live["score"] < scores[-1] + 0.05
+        assert live["steps"] == pytest.approx(TASKS[task].steps, rel=0.2)
+        assert live["marks"] == []
+    for run in tmp_path.glob("*/*/seed-0"):
+        own = "examples" in run.parts[-3]
+        assert (run / "policy.pickle").exists() == own
+        assert evaluate(run, "medium", episodes=5, allow_pickle=own).results[0].error is None
 
 
-def test_a_kept_run_is_used_again_only_by_the_same_learner(tmp_path, monkeypatch):
-    monkeypatch.setattr(suite_runs, "KEPT", tmp_path / "runs")
-    file, calls = tmp_path / "learner.py", []
-    learner = suite_runs.Candidate("m", lambda *_: calls.append(1) or "forward", (str(file),), {})
-    for code, settings, expected in (
-        ("rate = 1", {}, 1),
-        ("rate = 1  # The same.", {}, 1),
-        ("rate = 2", {}, 2),
-        ("rate = 2", {"width": 3}, 3),
-    ):
-        file.write_text(code)
-        suite_runs.measured(replace(learner, settings=settings), TASKS["Memory"], 0, "validation")
-        assert len(calls) == expected
-
-
-def test_tuning_goes_on_until_the_best_rate_is_not_at_an_edge():
+def test_tuning_goes_on_until_the_best_rate_is_not_at_an_edge(monkeypatch):
     for peak, tried in ((8, [0.5, 1, 2, 4, 8, 16]), (1, [0.5, 1, 2]), (0.5, [0.25, 0.5, 1, 2])):
-        scores, best = ladder(lambda rate, peak=peak: {"Basic": [-abs(rate - peak)]}, 1)
-        assert (list(scores), best) == (tried, peak)
+
+        def scores(*_, settings, peak=peak):
+            return [-abs(settings["learning_rate"] - peak)]
+
+        monkeypatch.setattr(suite_experiments, "scores", scores)
+        found, best = suite_experiments.ladder("pqn", 1)
+        assert (list(found), best) == (tried, peak)
 
 
 def test_each_learner_has_the_rate_that_did_best_in_tuning():
-    rates = {name: one.get("learning_rate") for name, one in published()["learners"].items()}
-    rates["pqn"] = Settings.learning_rate
-    rates[EXAMPLE] = candidate(EXAMPLE).learn.func.__globals__["Settings"].learning_rate
+    rates = {
+        name: plain_recipe(name, "", 1, 1, {}).hyperparameters["learning_rate"]
+        for name in ("ppo", "a2c", "dqn", "recurrent-ppo")
+    }
+    rates["pqn"] = pqn.Settings.learning_rate
+    rates[EXAMPLE] = load_learner(str(ROOT / EXAMPLE)).__globals__["Settings"].learning_rate
     for name, rate in rates.items():
         rows = [row for row in stored("suite_tuning")["tried"] if row["learner"] == name]
         best = max(rows[1:-1], key=lambda row: mean(map(mean, row["scores"].values())))

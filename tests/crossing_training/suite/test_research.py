@@ -10,8 +10,6 @@ from crossing_agents import Policy
 from crossing_training import SuiteReport, run_suite
 from crossing_training.suite.folder import SuiteFolder
 from crossing_training.suite.results import Run, published
-from crossing_training.suite.tasks import TASKS
-from crossing_training.suite.training import train_and_score
 from scipy import stats
 
 ONE = ("--task", "basic", "--seeds", "0")
@@ -85,7 +83,7 @@ def test_the_weakest_task_and_the_paired_difference(make_run):
     assert paired["tasks"]["Basic"]["interval"] == pytest.approx(list(interval))
     assert (paired["baseline"], paired["mean"]) == ("theirs", None)
     assert found["learners"][0]["weakest_task"] == "Board"
-    assert "Scores less those of theirs" in str(report)
+    assert "Scores minus those of theirs" in str(report)
 
     (paired,) = SuiteReport(runs[:10], [], baseline="ppo").to_dict()["differences"]
     ppo = [run for run in published()["runs"] if (run.learner, run.task) == ("ppo", "Basic")]
@@ -125,7 +123,8 @@ def test_value_errors_are_kept_at_each_checkpoint_and_drawn(tmp_path):
         yield steps // 2, Constant(np.nan)
         yield steps, Constant(2.0)
 
-    measured = train_and_score(learn, TASKS["Basic"], 0)
+    (row,) = run_suite(learn, tmp_path / "suite", tasks="basic", seeds=[0]).scores
+    measured = Run.from_row(row, {}).measured
     (_, best, losing), (steps, *later) = measured.value_errors
     assert best < -1 < -0.5 < losing
     assert (steps, later) == (100_000, pytest.approx([best + 2, losing + 2], abs=0.002))

@@ -4,8 +4,6 @@ import shutil
 import pytest
 from crossing_training import run_suite
 from crossing_training.suite.folder import SuiteFolder
-from crossing_training.suite.tasks import TASKS
-from crossing_training.suite.training import train_and_score
 
 LEARNERS = """
 import os
@@ -81,7 +79,7 @@ def test_a_failure_loses_no_other_run_and_is_tried_again(crossing, mine):
 
 
 @pytest.mark.slow
-def test_a_closure_runs_on_a_cluster_and_scores_as_it_does_in_this_process(tmp_path):
+def test_a_closure_runs_on_a_cluster_and_scores_as_it_does_on_this_machine(tmp_path):
     from distributed import LocalCluster
 
     def learn(env_id, steps, gamma, seed):
@@ -94,10 +92,15 @@ def test_a_closure_runs_on_a_cluster_and_scores_as_it_does_in_this_process(tmp_p
     options = {"processes": False, "dashboard_address": None, "host": "127.0.0.1"}
     with LocalCluster(n_workers=1, threads_per_worker=1, protocol="tcp", **options) as cluster:
         address = cluster.scheduler_address
-        report = run_suite({"a/b": learn}, tmp_path, tasks="basic", seeds=[5], scheduler=address)
+        report = run_suite(
+            {"a/b": learn}, tmp_path / "there", tasks="basic", seeds=[5], scheduler=address
+        )
     (row,) = report.scores
     assert row["learner"] == "a/b"
-    assert row["score"] == train_and_score(learn, TASKS["Basic"], 5).score
+    assert (
+        row["score"]
+        == run_suite(learn, tmp_path / "here", tasks="basic", seeds=[5]).scores[0]["score"]
+    )
     assert row["win_rate"] > 0
 
 

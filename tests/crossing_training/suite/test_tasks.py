@@ -95,10 +95,12 @@ def test_a_new_version_stands_beside_the_old_and_leaves_the_core_scores_alone():
 from crossing_env.registration import suite
 trial = suite._task("Basic", "A trial", "easy", task_set="trial", version=1, steps=10)
 suite.SUITE_TASKS += (trial,)
+from crossing_agents import ForwardPolicy
 from crossing_training import SuiteReport
-from crossing_training.suite import results, scoring, tasks, training
+from crossing_training.suite import results, scoring, tasks
 scoring.LEVELS["test"] = 20
-run = results.Run("m", trial.name, 0, {}, training.train_and_score(lambda *_: "forward", trial, 0))
+found = scoring.score(ForwardPolicy(), trial, "test")
+run = results.Run("m", trial.name, 0, {}, results.Measurements(*found, 10, 1.0, 1.0))
 core = [task.name for task in tasks.find_tasks(None)]
 before, after = (SuiteReport(runs, core).to_dict()["learners"] for runs in ([], [run]))
 assert after[:-1] == before and before[0]["interquartile_mean"]

@@ -1,3 +1,5 @@
+"""What the suite gives a learner, what it measures, and what it marks."""
+
 import random
 
 import gymnasium
@@ -6,167 +8,56 @@ import pytest
 from crossing_agents import ForwardPolicy, LookaheadPolicy
 from crossing_training import run_suite
 from crossing_training.suite import scoring
-from crossing_training.suite.entries import entries
 from crossing_training.suite.tasks import TASKS
-from crossing_training.suite.training import train_and_score
 
 from crossing_env import LevelTable, generate_level, q_values, solve
 
 BASIC = TASKS["Basic"]
 
 
-def test_a_learner_gets_the_tasks_settings_and_its_last_policy_is_scored():
-    given = []
-
-    def learn(env_id, steps, gamma, seed):
-        given.extend([env_id, steps, gamma, seed])
-        yield steps // 2, LookaheadPolicy(3)
-        yield steps // 2 + 1, ForwardPolicy()
-
-    found = train_and_score(learn, BASIC, 7)
-    assert given == ["crossing_env:Crossing/Suite-Basic-v0", BASIC.steps, BASIC.gamma, 7]
-    assert found.score == round(scoring.score(ForwardPolicy(), BASIC, "test").score, 4)
-    assert found.steps == BASIC.steps // 2 + 1
-    (_, first), (_, last) = found.curve
-    assert first == round(scoring.score(LookaheadPolicy(3), BASIC, "validation").score, 3)
-    assert last < 0.1
+def rows_of(learners, out, task="basic", seed=0):
+    """Each learner's one run, finished or failed."""
+    report = run_suite(learners, out, tasks=task, seeds=[seed], workers=1)
+    return {row["learner"]: row for row in report.scores + report.failures}
 
 
-def test_a_learner_that_yields_often_is_scored_seldom():
-    def learn(env_id, steps, gamma, seed):
+def test_what_is_measured(tmp_path):
+    def last_counts(*given):
+        assert given == ("crossing_env:Crossing/Suite-Basic-v0", BASIC.steps, BASIC.gamma, 7)
+        yield BASIC.steps // 2, LookaheadPolicy(3)
+        yield BASIC.steps // 2 + 1, ForwardPolicy()
+
+    def often(env_id, steps, gamma, seed):
         return ((done, "forward") for done in range(0, steps + 1, 100))
 
-    steps = [done for done, _ in train_and_score(learn, BASIC, 0).curve]
-    assert steps == list(range(BASIC.steps // 20, BASIC.steps + 1, BASIC.steps // 20))
+    def keeps_its_generator(env_id, steps, gamma, seed):
+        before = random.getstate()
+        yield steps // 2, lambda observation: random.choice([0, 0, 2])
+        assert random.getstate() == before
 
-
-def test_scoring_leaves_the_learners_generator_alone():
-    draws = {}
-
-    def learn(env_id, steps, gamma, seed):
-        for done in stops:
-            yield done, lambda observation: random.choice([0, 0, 2])
-        draws[len(stops)] = random.random()
-
-    for stops in ([1], [1, BASIC.steps]):  # noqa: B007
-        train_and_score(learn, BASIC, 0)
-    assert draws[1] == draws[2]
-
-
-def test_steps_are_unknown_unless_the_learner_says():
-    found = train_and_score(lambda *arguments: "forward", BASIC, 0)
-    assert (found.steps, found.curve) == (None, [])
+    policies = {name: lambda *_, name=name: name for name in ("forward", "oracle", "lookahead-6")}
+    rows = rows_of([last_counts, often, keeps_its_generator, policies], tmp_path, seed=7)
+    found = rows["last_counts"]
+    assert found["score"] == round(scoring.score(ForwardPolicy(), BASIC, "test").score, 4)
+    assert found["steps"] == BASIC.steps // 2 + 1
+    (_, first), (_, last) = found["curve"]
+    assert first == round(scoring.score(LookaheadPolicy(3), BASIC, "validation").score, 3)
+    assert last < 0.1
+    assert [done for done, _ in rows["often"]["curve"]] == list(range(5000, 100_001, 5000))
+    assert "error" not in rows["keeps_its_generator"]
+    assert (rows["forward"]["steps"], rows["forward"]["curve"]) == (None, [])
+    assert "reads the environment" in rows["oracle"]["error"]
+    assert "view_radius" in rows["lookahead-6"]["error"]
 
 
 @pytest.mark.slow
-def test_an_sb3_model_counts_its_own_steps():
-    from stable_baselines3 import A2C
-
+def test_an_sb3_model_counts_its_own_steps(tmp_path):
     def learn(env_id, steps, gamma, seed):
+        from stable_baselines3 import A2C
+
         return A2C("MlpPolicy", gymnasium.make(env_id), seed=seed, device="cpu").learn(10)
 
-    assert train_and_score(learn, BASIC, 0).steps == 10
-
-
-@pytest.mark.parametrize(("policy", "cause"), [("oracle", "reads"), ("lookahead-6", "view_radius")])
-def test_a_policy_that_sees_more_is_refused(policy, cause):
-    with pytest.raises(ValueError, match=cause):
-        train_and_score(lambda *arguments: policy, BASIC, 0)
-
-
-def test_callables_are_told_apart_by_their_code_and_what_they_close_over():
-    def make(rate):
-        return lambda env_id, steps, gamma, seed: rate
-
-    same, again, other, recoded = (
-        entries(learner)[0].settings
-        for learner in (make(0.1), make(0.1), make(0.2), lambda *arguments: 0.1)
-    )
-    assert same == again
-    assert other != same != recoded
-    with pytest.raises(ValueError, match="two learners are called '<lambda>'"):
-        entries([make(0.1), make(0.2)])
-
-
-NOTEBOOK = """
-import dataclasses, logging
-import numpy as np
-
-class Config:
-    depth = 1
-    def __init__(self): self.rate = 1
-
-@dataclasses.dataclass
-class Typed:
-    rate: float = 1
-
-RATE, config, typed, table, make, unread = 1, Config(), Typed(), np.zeros(5000), np.zeros, 1
-options, log = {"decay": lambda: 1}, logging.getLogger("mine")
-
-def helper():
-    return RATE
-
-def learn(env_id, steps, gamma, seed):
-    return [helper() for _ in (config, typed, table, options, make, log.name)]
-"""
-
-
-@pytest.mark.parametrize(
-    ("cell", "noticed"),
-    [
-        ("RATE = 2", True),
-        ("config.rate = 2", True),
-        ("Config.depth = 2", True),
-        ("typed.rate = 2", True),
-        ("table[2500] = 1", True),
-        ("make = np.ones", True),
-        ("options['decay'] = lambda: 2", True),
-        ("def helper(): return -RATE", True),
-        ("unread = name = 2; logging.getLogger('another')", False),
-        (NOTEBOOK, False),
-    ],
-)
-def test_a_callable_is_known_by_the_globals_that_it_reads(cell, noticed):
-    notebook = {"__name__": "__main__"}
-    exec(NOTEBOOK, notebook)
-    before = entries(notebook["learn"])[0].settings
-    exec(cell, notebook)
-    assert (entries(notebook["learn"])[0].settings != before) is noticed
-
-
-def test_a_file_is_known_by_the_users_files_that_it_imports(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    (tmp_path / "parts").mkdir()
-    (tmp_path / "parts" / "rates.py").write_text("from . import deeper")
-    (tmp_path / "m.py").write_text("def learn(*given):\n    from parts.rates import RATE")
-    found = []
-    for name in ("parts/deeper.py", "parts/deeper.py", "unused.py"):
-        (tmp_path / name).write_text(f"RATE = {len(found)}")
-        found.append(entries(f"{tmp_path / 'm.py'}:learn")[0].settings)
-    assert found[0] != found[1] == found[2]
-
-
-@pytest.mark.parametrize(
-    ("misuse", "marks"),
-    [
-        (lambda env_id: gymnasium.make_vec(env_id, 4, split="validation").reset(), []),
-        (lambda env_id: gymnasium.make_vec(env_id, 4, report_regret=True).reset(), []),
-        (lambda env_id: gymnasium.make_vec(env_id, 4, split="test"), ["test-levels"]),
-        (lambda env_id: gymnasium.make(env_id).unwrapped.set_levels(split="test"), ["test-levels"]),
-        (lambda env_id: solve(generate_level("medium", 0, "test")), ["answer-key", "test-levels"]),
-        (lambda env_id: begun(gymnasium.make_vec(env_id, 4)).optimal_actions(), ["answer-key"]),
-        (lambda env_id: begun(gymnasium.make(env_id)).q_values(), ["answer-key"]),
-        (lambda env_id: q_values([begun(gymnasium.make(env_id)).get_state()]), ["answer-key"]),
-        (lambda env_id: LevelTable(generate_level("easy", 0)).values(), ["answer-key"]),
-    ],
-)
-def test_held_out_levels_and_the_answer_key_are_noticed(misuse, marks):
-    def learn(env_id, steps, gamma, seed):
-        yield steps // 2, "forward"  # The suite's own scoring uses both, and does not count.
-        misuse(env_id)
-        yield steps, "forward"
-
-    assert list(train_and_score(learn, BASIC, 0).marks) == marks
+    assert rows_of(learn, tmp_path)["learn"]["steps"] == 10
 
 
 def begun(env):
@@ -174,28 +65,80 @@ def begun(env):
     return env.unwrapped
 
 
-@pytest.mark.parametrize("engine", ["model", "compiled"])
-def test_steps_are_counted_without_the_filler_steps(engine):
-    real = []
+def stepped(env_id, **options):
+    begun(gymnasium.make_vec(env_id, 4, **options)).step(np.zeros(4, int))
 
-    def learn(env_id, steps, gamma, seed):
-        for mode in ("vector_entry_point", "sync"):
-            envs = gymnasium.make_vec(env_id, 3, vectorization_mode=mode, engine=engine)
+
+ANSWERS, TEST, CHANGED = ["answer-key"], ["test-levels"], ["changed-task"]
+USES = [
+    (lambda env_id: stepped(env_id, split="validation", num_levels=None), []),
+    (lambda env_id: stepped(env_id, report_regret=True, flatten=False, dtype="int8"), []),
+    (lambda env_id: stepped(env_id, num_levels=10, start_level=20), []),
+    (lambda env_id: stepped(env_id, num_levels=None), CHANGED),
+    (lambda env_id: stepped(env_id, start_level=20), CHANGED),
+    (lambda env_id: stepped(env_id, rewards="sparse"), CHANGED),
+    (lambda env_id: stepped(env_id, preset="easy"), CHANGED),
+    (lambda env_id: stepped(env_id, view_radius=5), CHANGED),
+    (lambda env_id: begun(gymnasium.make("Crossing/Medium-v0")).step(0), CHANGED),
+    (lambda env_id: gymnasium.make_vec(env_id, 4, split="test"), TEST),
+    (lambda env_id: gymnasium.make(env_id).unwrapped.set_levels(split="test"), TEST),
+    (lambda env_id: solve(generate_level("medium", 0, "test")), ANSWERS + TEST),
+    (lambda env_id: begun(gymnasium.make_vec(env_id, 4)).optimal_actions(), ANSWERS),
+    (lambda env_id: begun(gymnasium.make(env_id)).q_values(), ANSWERS),
+    (lambda env_id: q_values([begun(gymnasium.make(env_id)).get_state()]), ANSWERS),
+    (lambda env_id: LevelTable(generate_level("easy", 0)).values(), ANSWERS),
+]
+
+
+def test_held_out_levels_the_answer_key_and_another_task_are_noticed(tmp_path):
+    def learner(use):
+        def learn(env_id, steps, gamma, seed):
+            yield steps // 2, "forward"  # The suite's own scoring does not count.
+            use(env_id)
+            yield steps, "forward"
+
+        return learn
+
+    learners = {str(number): learner(use) for number, (use, _) in enumerate(USES)}
+    rows = rows_of(learners, tmp_path, "generalisation")
+    assert [rows[name].get("marks") for name in learners] == [marks for _, marks in USES]
+
+
+def test_steps_are_counted_in_every_process_and_without_the_autoreset_steps(tmp_path):
+    def counting(**how):
+        def learn(env_id, steps, gamma, seed):
+            envs, real = gymnasium.make_vec(env_id, 2, **how), 0
             ended = envs.reset(seed=0)[1]["is_success"]
             for _ in range(20):
-                real.append((~ended).sum())
-                ended = np.logical_or(*envs.step(np.zeros(3, int))[2:4])
-        yield 1, "forward"
+                real += (~ended).sum()
+                ended = np.logical_or(*envs.step(np.zeros(2, int))[2:4])
+            assert real == 31
+            return "forward"
 
-    assert train_and_score(learn, BASIC, 0).steps == sum(real) < 120
+        return learn
+
+    learners = {
+        "batch": counting(),
+        "model": counting(vectorization_mode="sync"),
+        "compiled": counting(vectorization_mode="sync", engine="compiled"),
+        "fork": counting(vectorization_mode="async", vector_kwargs={"context": "fork"}),
+        "spawn": counting(vectorization_mode="async", vector_kwargs={"context": "spawn"}),
+    }
+    rows = rows_of(learners, tmp_path)
+    assert [row.get("steps") or row["error"] for row in rows.values()] == [31] * 5
 
 
-def test_marks_are_shown_wherever_the_score_is(tmp_path):
-    def learn(env_id, steps, gamma, seed):
+def test_marks_from_a_worker_process_are_shown_wherever_the_score_is(tmp_path):
+    def overwork(env_id):
         envs = begun(gymnasium.make_vec(env_id, 2000, split="test"))
         envs.optimal_actions()
         for _ in range(100):
             envs.step(np.zeros(2000, int))
+
+    def learn(env_id, steps, gamma, seed):
+        import joblib
+
+        joblib.Parallel(2)([joblib.delayed(overwork)(env_id)])
         return "forward"
 
     run_suite({"keen": learn}, tmp_path, tasks="basic", seeds=[0])
@@ -205,4 +148,4 @@ def test_marks_are_shown_wherever_the_score_is(tmp_path):
     report.write_figure(tmp_path / "figure.svg")
     pages = [(tmp_path / name).read_text() for name in ("page.html", "figure.svg")]
     for text in (str(report), *pages):
-        assert text.count("(answer-key, over-budget, test-levels)") >= 2
+        assert "answer-key, over-budget, test-levels" in text

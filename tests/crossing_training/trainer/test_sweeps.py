@@ -9,7 +9,7 @@ import psutil
 import pytest
 from crossing_agents import load_policy
 from crossing_training import evaluate, sweep, train
-from crossing_training.runs.checkpoints import read_state
+from crossing_training.runs.checkpoints import read_checkpoint
 from crossing_training.runs.folder import RunFolder
 from distributed import Client
 
@@ -64,14 +64,6 @@ def test_runs_on_own_levels_are_not_taken_for_runs_on_medium(tmp_path):
         evaluate(tmp_path, "medium")
 
 
-def test_a_job_that_crashes_is_reported(tmp_path):
-    from crossing_training.runs.jobs import job_pool
-
-    with job_pool(None, 1) as pool:
-        ((_, failure),) = pool.run("operator:truediv", {tmp_path: {}})
-    assert failure.startswith("it ended with status 1: TypeError")
-
-
 @pytest.mark.slow
 def test_unlike_runs_are_not_pooled_and_a_users_random_py_does_no_harm(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -79,8 +71,7 @@ def test_unlike_runs_are_not_pooled_and_a_users_random_py_does_no_harm(tmp_path,
     settings = {"n_envs": 32, "validations": 1, "validation_episodes": 5}
     how = {"steps": 512, "settings": settings}
     first = sweep(["classic"], "out", seeds=[0], env_options={"view_radius": 1}, **how)
-    with pytest.warns(UserWarning, match="seed-0 was trained with other settings"):
-        second = sweep(["classic"], "out", seeds=[1], env_options={"view_radius": 2}, **how)
+    second = sweep(["classic"], "out", seeds=[1], env_options={"view_radius": 2}, **how)
     assert [*first.values(), *second.values()] == [None, None]
     results = evaluate("out", "classic", episodes=5).results
     assert [(one.policy, len(one.runs)) for one in results] == [
@@ -117,9 +108,9 @@ def test_an_interrupted_sweep_resumes_its_run(tmp_path):
     with interruptible(command) as process:
         wait_until(lambda: len(RunFolder(run).curve_points()) > 0 or process.poll() is not None)
         process.send_signal(signal.SIGINT)
-    stopped = read_state(run / "model.zip")
+    stopped = read_checkpoint(run / "model.zip")
     subprocess.run(command, check=True)
-    finished = read_state(run / "model.zip")
+    finished = read_checkpoint(run / "model.zip")
     assert (finished.times_resumed, finished.rows[0]) == (1, stopped.rows[0])
 
 

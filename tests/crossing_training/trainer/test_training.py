@@ -12,9 +12,9 @@ import pytest
 from crossing_agents import load_policy
 from crossing_training import evaluate, resume, train
 from crossing_training.learners.sb3.vec_env import CrossingVecEnv
-from crossing_training.runs.algorithm import build_algorithm
-from crossing_training.runs.checkpoints import read_state, restore
+from crossing_training.runs.checkpoints import read_checkpoint
 from crossing_training.runs.folder import RunFolder
+from crossing_training.runs.loop import start_trainer
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -54,8 +54,10 @@ def test_what_a_run_folder_holds(trained_run):
     assert Image.open(trained_run / "curve.png").width > 400
 
 
-def test_one_seed_gives_one_set_of_weights_on_either_engine(tmp_path):
+@pytest.mark.parametrize("algo", ["ppo", "pqn"])
+def test_one_seed_gives_one_set_of_weights_on_either_engine(algo, tmp_path):
     def trained(name, **options):
+        options["algo"] = algo
         return weights_of(
             train("classic", out=tmp_path / name, steps=1000, settings=SMALL_RUN, **options)
         )
@@ -67,9 +69,8 @@ def test_neighbouring_seeds_and_resumed_runs_meet_other_levels(trained_run):
     from dataclasses import replace
 
     def first_levels(seed, times_resumed):
-        venv = build_algorithm(
-            replace(RunFolder(trained_run).settings(), seed=seed), times_resumed
-        ).env
+        settings = replace(RunFolder(trained_run).settings(), seed=seed)
+        venv = start_trainer(settings, times_resumed).model.env
         venv.reset()
         return {info["level"] for info in venv.reset_infos}
 
@@ -94,28 +95,30 @@ def test_the_curriculum_goes_through_its_presets(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "obs_type", ["board", "state", pytest.param("rgb", marks=pytest.mark.slow)]
 )
-def test_other_observations_train_on_own_levels_that_travel_with_the_run(obs_type, tmp_path):
+@pytest.mark.parametrize(("algo", "own"), [("ppo", {"batch_size": 64}), ("pqn", {})])
+def test_other_observations_train_on_own_levels_that_travel_with_the_run(
+    obs_type, algo, own, tmp_path
+):
     level = shutil.copy(LEVELS / "first_road.txt", tmp_path)
-    settings = {"n_envs": 4, "validations": 1, "validation_episodes": 2, "batch_size": 64}
-    run = train(
-        level, out=tmp_path / "run", steps=64, settings=settings, env_options={"obs_type": obs_type}
-    )
+    settings = {"n_envs": 4, "validations": 1, "validation_episodes": 2, "obs_type": obs_type}
+    run = train(level, algo=algo, out=tmp_path / "run", steps=64, settings=settings | own)
     (tmp_path / "first_road.txt").unlink()
     moved = resume(run.rename(tmp_path / "moved"), steps=128)
-    assert [row["steps"] for row in rows_of(moved)] == ["64", "128"]
+    assert [int(row["steps"]) // 64 for row in rows_of(moved)] == [1, 2]
     assert (
         evaluate(moved, LEVELS / "first_road.txt", episodes=2, diagnose=True).results[0].error
         is None
     )
 
 
-def test_resuming_restores_the_optimiser_and_the_replay_buffer(tmp_path):
-    settings = SMALL_RUN | {"learning_starts": 64, "buffer_size": 3200}
+@pytest.mark.parametrize("dtype", ["int8", "float32"])
+def test_resuming_restores_the_optimiser_and_the_replay_buffer(dtype, tmp_path):
+    settings = SMALL_RUN | {"dtype": dtype, "learning_starts": 64, "buffer_size": 3200}
     run = RunFolder(train("classic", algo="dqn", out=tmp_path, steps=640, settings=settings))
 
     def restored():
-        model = build_algorithm(run.settings(), 0)
-        restore(run.checkpoint, model)
+        read_checkpoint(run.checkpoint, trainer := start_trainer(run.settings()))
+        model = trainer.model
         updates = next(iter(model.policy.optimizer.state.values()))["step"].item()
         return model, updates
 
@@ -133,7 +136,7 @@ def test_resuming_restores_the_optimiser_and_the_replay_buffer(tmp_path):
         np.testing.assert_array_equal(
             *(getattr(one.replay_buffer, name)[:20] for one in (before, after))
         )
-    assert read_state(run.checkpoint).times_resumed == 1
+    assert read_checkpoint(run.checkpoint).times_resumed == 1
 
 
 def test_resuming_never_reads_sb3s_pickles(trained_run, tmp_path):
@@ -199,7 +202,7 @@ def test_a_run_survives_ctrl_c_sigterm_a_full_disk_and_sigkill(tmp_path):
     process.communicate()
     assert process.returncode == -signal.SIGKILL
 
-    kept = read_state(run / "model.zip").rows
+    kept = read_checkpoint(run / "model.zip").rows
     rows = rows_of(resume(run))
     steps = [int(row["steps"]) for row in rows]
     assert steps[: len(kept)] == [row["steps"] for row in kept]
@@ -211,7 +214,7 @@ def test_a_run_survives_ctrl_c_sigterm_a_full_disk_and_sigkill(tmp_path):
     assert [float(row["learning_rate"]) for row in rated] == pytest.approx(
         [0.01 * (1 - int(row["steps"]) / 30_720) for row in rated]
     )
-    assert read_state(run / "model.zip").times_resumed == 3
+    assert read_checkpoint(run / "model.zip").times_resumed == 3
 
 
 @pytest.mark.slow
@@ -234,7 +237,7 @@ def test_sigkill_at_many_moments(tmp_path):
         time.sleep(rng.random() * 0.3)
         process.kill()
         process.communicate()
-        restore(run / "model.zip", build_algorithm(RunFolder(run).settings(), 0))
+        read_checkpoint(run / "model.zip", start_trainer(RunFolder(run).settings()))
         assert weights_of(run)
         words = ["--resume", run]
 

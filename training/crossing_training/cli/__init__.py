@@ -1,6 +1,7 @@
 """The `crossing` command. It only parses arguments, and loads each command's work when it runs."""
 
 import os
+import re
 import signal
 import sys
 import warnings
@@ -31,7 +32,7 @@ for _command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """Run a command and exit: 2 for a user's mistake, and 1 for a failed check, gate or policy."""
+    """Run a command and exit: 2 for a user's mistake, and 1 for a failed check, gate or learner."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     if hasattr(sys.stdout, "reconfigure"):  # A name that the terminal cannot show is no error.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -73,12 +74,14 @@ def _terminate(number: int, frame: Any) -> NoReturn:
 
 def _explain(error: Exception) -> int:
     from crossing_env._support.extras import MissingExtraError
+    from crossing_training.learners.protocol import LearnerError
     from crossing_training.scoring.rollout import PolicyError
 
     if hasattr(error, "format_message"):  # A usage error, from whichever click Typer uses.
         _say("error", error.format_message())
         return MISTAKE
-    if not isinstance(error, ValueError | MissingExtraError | OSError | PolicyError | MemoryError):
+    failed = LearnerError | PolicyError | OSError | MemoryError
+    if not isinstance(error, ValueError | MissingExtraError | failed):
         raise error
     _say("error", str(error) or "out of memory")
     bad_path = FileExistsError | FileNotFoundError | NotADirectoryError | PermissionError
@@ -89,5 +92,6 @@ def _explain(error: Exception) -> int:
 def _say(kind: str, message: str) -> None:
     from crossing_training.reports.outputs import printable
 
-    line = " ".join(message.split()).replace("overwrite=True", "--overwrite")
+    line = " ".join(message.split())
+    line = re.sub(r"\b(overwrite|resume)=True", r"--\1", line)
     print(f"{kind}: {printable(line)}", file=sys.stderr)

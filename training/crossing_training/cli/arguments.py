@@ -2,15 +2,22 @@
 
 import ast
 import json
+import os
 import re
 from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
 
-ENV_HELP = "easy, medium, hard, expert, classic, tabular, an id, or a level file or folder."
+ENV_HELP = (
+    "easy, medium, hard, expert, classic, tabular, an id, a level file or folder, or the "
+    "module:Name-v0 of a GameEnv."
+)
 POLICY_HELP = (
     "random, forward, blind, lookahead-K, oracle, ppo, a run folder, module:name or file.py:name."
+)
+LEARNER_HELP = (
+    "pqn, ppo, a2c, dqn, maskable-ppo, recurrent-ppo, q-learning, file.py:name or module:name."
 )
 
 Env = Annotated[str, typer.Argument(metavar="ENV", help=ENV_HELP)]
@@ -28,7 +35,10 @@ Split = Annotated[str | None, typer.Option(help="train, validation or test. [def
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
 Stochastic = Annotated[bool, typer.Option("--stochastic", help="Have networks sample their moves.")]
 AllowPickle = Annotated[
-    bool, typer.Option("--allow-pickle", help="Load a bare SB3 zip, which can run any code in it.")
+    bool,
+    typer.Option(
+        "--allow-pickle", help="Load a bare SB3 zip or a pickled agent, which can run any code."
+    ),
 ]
 JsonFile = Annotated[
     str | None, typer.Option("--json", metavar="FILE", help="Write JSON; - is standard output.")
@@ -42,8 +52,17 @@ TableFile = Annotated[
 TimeLimit = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="Stop any run that takes longer.")
 ]
+Workers = Annotated[
+    int | None, typer.Option(help="Runs at once on this machine. [default: one a core]")
+]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+Reuse = Annotated[
+    bool,
+    typer.Option("--resume", help="Reuse finished runs even if nothing records what they used."),
+]
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
+_THOUSANDS = re.compile(r"[+-]?[0-9]{1,3}(,[0-9]{3})+(\.[0-9]*)?|[+-]?0,[0-9]+")
 _MOST_SEEDS = 10_000
 _MOST_KEY_PARTS = 8
 
@@ -63,6 +82,8 @@ def parse_pairs(pairs: Sequence[str] | None) -> dict[str, Any]:
             place = place.setdefault(key, {})
             if not isinstance(place, dict):
                 raise ValueError(f"{key} is given both whole and by its fields")
+        if last != "levels" and _THOUSANDS.fullmatch(text.strip()):
+            raise ValueError(_ambiguous(name, text))
         value = text if last == "levels" and not text.startswith("[") else _value(text.strip())
         if place.setdefault(last, value) is not value and place[last] != value:
             raise ValueError(f"{name.strip()} is given twice, as {place[last]!r} and as {value!r}")
@@ -75,10 +96,19 @@ def parse_grid(pairs: Sequence[str] | None) -> dict[str, list[Any]]:
     for name, equals, text in (pair.partition("=") for pair in pairs or ()):
         if not (equals and text.strip()) or (name := name.strip().replace("-", "_")) in grid:
             raise ValueError(f"--grid takes NAME=A,B once for each name, not {name}{equals}{text}")
+        if re.search(r"[0-9],0[0-9]{2}(,|$)", text.strip()):
+            raise ValueError(_ambiguous(name, text))
         listed = _value(f"[{text}]")  # Lists of lists are read whole, and bare words one by one.
         words = (_value(word.strip()) for word in text.split(","))
         grid[name] = listed if isinstance(listed, list) else list(words)
     return grid
+
+
+def parse_learner(text: str) -> Any:
+    """NAME=LEARNER as a named learner. A file that exists is a file, whatever marks it holds."""
+    name, equals, learner = text.partition("=")
+    is_file = os.path.exists(text.rpartition(":")[0])  # noqa: PTH110 - this one never raises
+    return {name: learner} if equals and not is_file else text
 
 
 def env_options(pairs: Sequence[str] | None, **flags: Any) -> dict[str, Any]:
@@ -97,6 +127,13 @@ def parse_seeds(text: str) -> list[int]:
             raise ValueError(f"seeds are written as 0-9 or 1,5,7, not {text!r}")
         seeds += range(int(ends[1]), int(ends[2] or ends[1]) + 1)
     return seeds
+
+
+def _ambiguous(name: str, text: str) -> str:
+    return (
+        f"{name}={text} could be one number or several: write a number without commas, as in 1000 "
+        "or 0.5, and a list in brackets, as in [128,128]"
+    )
 
 
 def _value(text: str) -> Any:

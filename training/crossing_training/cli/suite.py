@@ -1,16 +1,12 @@
 """`crossing suite`."""
 
-import os
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from crossing_training.cli import arguments
 
-LEARNER_HELP = (
-    "pqn, ppo, a2c, dqn, maskable-ppo, recurrent-ppo, q-learning, file.py:name or module:name. "
-    "NAME=LEARNER names one. With none, the results so far are shown."
-)
+LEARNER_HELP = f"{arguments.LEARNER_HELP} NAME=LEARNER names one. With none, it only reports."
 TASK_HELP = "A set, core or advanced, or one task of it, such as basic. Repeat for more."
 
 
@@ -38,12 +34,8 @@ def suite(
     out: Annotated[
         str, typer.Option(metavar="DIR", help="Where runs are kept. The report covers them all.")
     ] = "runs/suite",
-    workers: Annotated[
-        int | None, typer.Option(help="Runs at once on this machine. [default: one a core]")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
+    workers: arguments.Workers = None,
+    scheduler: arguments.Scheduler = None,
     time_limit: arguments.TimeLimit = None,
     json: arguments.JsonFile = None,
     html: Annotated[
@@ -57,49 +49,24 @@ def suite(
         bool,
         typer.Option("--overwrite", help="Replace reports. Set a changed learner's runs aside."),
     ] = False,
+    resume: arguments.Reuse = False,
 ) -> None:
     """Score learning algorithms on fixed tasks and budgets, beside published results."""
-    from crossing_training.reports.files import figure_format, table_format
-    from crossing_training.reports.outputs import (
-        check_outputs,
-        standard_output_reserved,
-        write_reports,
+    from crossing_training.suite.command import run_and_report
+
+    all_finished = run_and_report(
+        list(map(arguments.parse_learner, learners or ())),
+        out,
+        {"json": json, "html": html, "figure": plot, "table": table},
+        overwrite,
+        tasks=task or None,
+        seeds=arguments.parse_seeds(seeds),
+        split=split,
+        settings=arguments.parse_pairs(settings),
+        baseline=baseline,
+        workers=workers,
+        scheduler=scheduler,
+        time_limit=time_limit,
+        resume=resume,
     )
-    from crossing_training.reports.tables import print_tables
-    from crossing_training.suite.report import SuiteReport, terminal_tables
-    from crossing_training.suite.running import Plan
-
-    named = list(map(_learner, learners or ()))
-    if plot is not None:
-        figure_format(plot)
-    if table is not None:
-        table_format(table)
-    numbers, keywords = arguments.parse_seeds(seeds), arguments.parse_pairs(settings)
-    outputs = [path for path in (json, html, plot, table) if path is not None]
-    with standard_output_reserved(*outputs):
-        plan = Plan(named, out, task or None, numbers, split, keywords, baseline)
-        for path in outputs:
-            plan.folder.check_report(path)
-        try:
-            check_outputs(*outputs, overwrite=overwrite, inputs=[named, out])
-        except ValueError as error:
-            # Whoever is told to overwrite a report must hear what else that would do.
-            if overwrite or not (objection := plan.objection()):
-                raise
-            raise ValueError(f"{error}. Also, {objection}") from None
-        report = plan.run(workers, scheduler, time_limit, overwrite, progress=True)
-    writers = {
-        SuiteReport.write_json: json,
-        SuiteReport.write_html: html,
-        SuiteReport.write_figure: plot,
-        SuiteReport.write_table: table,
-    }
-    write_reports(writers, report, lambda found: print_tables(terminal_tables(found)), overwrite)
-    raise typer.Exit(1 if report.failures else 0)
-
-
-def _learner(text: str) -> Any:
-    """NAME=LEARNER as a named learner. A file that exists is a file, whatever marks it holds."""
-    name, equals, learner = text.partition("=")
-    is_file = os.path.exists(text.rpartition(":")[0])  # noqa: PTH110 - this one never raises
-    return {name: learner} if equals and not is_file else text
+    raise typer.Exit(0 if all_finished else 1)

@@ -4,19 +4,18 @@ import sys
 from typing import Annotated
 
 import typer
-from crossing_agents.algorithms import ALGORITHMS
 
 from crossing_training.cli import arguments
 from crossing_training.cli.arguments import EnvOptions, Overwrite, parse_pairs, parse_seeds
 
-ALGO_HELP = f"One of {', '.join(ALGORITHMS)}. [default: ppo]"
+ALGO_HELP = f"{arguments.LEARNER_HELP} [default: ppo]"
 Steps = Annotated[int | None, typer.Option(help="Steps to train for. [default: the recipe's]")]
 Recipe = Annotated[
     str | None, typer.Option(metavar="FILE", help="A TOML recipe, laid over the shipped one.")
 ]
 Settings = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="A recipe setting, such as gamma=0.9."),
+    typer.Option("--set", metavar="NAME=VALUE", help="A setting, such as gamma=0.9."),
 ]
 
 
@@ -40,8 +39,6 @@ def train(
 ) -> None:
     """Train an agent, and test it on levels that it never saw."""
     from crossing_training.runs import training
-    from crossing_training.runs.final_test import final_summary
-    from crossing_training.runs.folder import RunFolder
     from crossing_training.runs.interruption import TrainingStopped
 
     given = (env, algo, seed, engine, out, recipe, settings or None, env_option or None)
@@ -51,8 +48,6 @@ def train(
                 raise ValueError(
                     "--resume takes its settings from the run: only --steps may be added"
                 )
-            if steps is None and RunFolder(resume).result_file.exists():
-                print("This run is finished already; --steps lengthens it.", file=sys.stderr)
             folder = training.resume(resume, steps=steps, progress=True)
         elif env is None:
             raise ValueError("name an environment, as in `crossing train medium`, or use --resume")
@@ -73,7 +68,7 @@ def train(
     except TrainingStopped as stopped:
         print(stopped, file=sys.stderr)
         raise typer.Exit(128 + stopped.signal_number) from None
-    print(final_summary(RunFolder(folder)))
+    print(training.summary(folder))
 
 
 def sweep(
@@ -91,22 +86,18 @@ def sweep(
             metavar="NAME=A,B", help="Try each value, and choose on validation. Repeat for more."
         ),
     ] = None,
-    workers: Annotated[
-        int | None, typer.Option(help="Runs at once on this machine. [default: one a core]")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
+    workers: arguments.Workers = None,
+    scheduler: arguments.Scheduler = None,
     overwrite: Overwrite = False,
+    resume: arguments.Reuse = False,
 ) -> None:
-    """Train environments x algorithms x seeds, skipping finished runs."""
-    from crossing_training.reports.outputs import printable
+    """Train environments x learners x seeds, skipping finished runs."""
     from crossing_training.runs import sweeps
 
     outcomes = sweeps.sweep(
         envs,
         out,
-        algos=algo or (),
+        algos=list(map(arguments.parse_learner, algo or ())),
         seeds=parse_seeds(seeds),
         steps=steps,
         recipe=recipe,
@@ -116,14 +107,8 @@ def sweep(
         workers=workers,
         scheduler=scheduler,
         overwrite=overwrite,
+        resume=resume,
         progress=True,
     )
-    failures = [f"{path} failed: {cause}" for path, cause in outcomes.items() if cause]
-    for failure in failures:
-        print(printable(failure), file=sys.stderr)
-    if grid:
-        sweeps.print_choices(out)
-    print(
-        f"{len(outcomes) - len(failures)} of {len(outcomes)} runs are finished in {printable(out)}"
-    )
-    raise typer.Exit(1 if failures else 0)
+    sweeps.print_outcomes(outcomes, out)
+    raise typer.Exit(1 if any(outcomes.values()) else 0)

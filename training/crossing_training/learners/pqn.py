@@ -45,6 +45,9 @@ class Settings:
         for name in ("num_envs", "rollout_steps", "minibatches", "hidden_size"):
             if not isinstance(count := getattr(self, name), int) or count < 1:
                 raise ValueError(f"{name} must be a whole number of at least 1, not {count!r}")
+        for name in ("gamma", "learning_rate", "q_lambda", "final_epsilon"):
+            if not 0 <= (share := getattr(self, name)) <= 1:
+                raise ValueError(f"{name} must be from 0 to 1, not {share!r}")
 
 
 class Rollout(NamedTuple):
@@ -53,11 +56,13 @@ class Rollout(NamedTuple):
     observations: Array
     actions: Array
     targets: Array
-    real: Array  # False on the filler step that follows the end of an episode.
+    real: Array  # False on the autoreset step that follows the end of an episode.
 
 
 class Agent(nn.Module):
     """A network with an output for each action's value. It acts greedily."""
+
+    memoryless = True  # Scoring may then leave out the rows whose episodes are over.
 
     def __init__(self, envs: Envs, settings: Settings) -> None:
         super().__init__()
@@ -95,12 +100,12 @@ class Agent(nn.Module):
         return self.q_values(observation).argmax(-1), None
 
 
-def collect(envs: Envs, agent: Agent, settings: Settings) -> Iterator[Rollout]:
+def collect(envs: Envs, agent: Any, settings: Settings, done: int = 0) -> Iterator[Rollout]:
     """Rollouts without end, from a batch with next-step autoreset, which is Gymnasium's default."""
     rng, count = np.random.default_rng(settings.seed), envs.num_envs
     # Environment i gets seed + i, so keep different runs' seeds far apart.
     observations, _ = envs.reset(seed=settings.seed * 2**20)
-    q_values, ended, done = agent.q_values(observations), np.zeros(count, np.bool_), 0
+    q_values, ended = agent.q_values(observations), np.zeros(count, np.bool_)
     exploration_steps = settings.exploration_fraction * settings.steps
     while True:
         epsilon = np.interp(done, (0, exploration_steps), (1, settings.final_epsilon))
@@ -124,7 +129,7 @@ def collect(envs: Envs, agent: Agent, settings: Settings) -> Iterator[Rollout]:
         yield Rollout(seen, actions, targets.astype(np.float32), real)
 
 
-def update(agent: Agent, optimiser: torch.optim.AdamW, rollout: Rollout, minibatches: int) -> None:
+def update(agent: Any, optimiser: Any, rollout: Rollout, minibatches: int) -> None:
     """One pass over the rollout's real steps."""
     seen, actions, targets, real = (part.reshape(-1, *part.shape[2:]) for part in rollout)
     shuffled = np.flatnonzero(real)[torch.randperm(int(real.sum())).numpy()]

@@ -7,15 +7,16 @@ import os
 import shutil
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from crossing_agents.saved import DESCRIPTION_FILE, WEIGHTS_FILE
+from crossing_agents.saved.pickled import PICKLE_FILE
 
 from crossing_env._support.reading import read_text, read_versioned_json
-from crossing_env._support.writing import PARTIAL_SUFFIX, write_json, write_text
+from crossing_env._support.writing import PARTIAL_SUFFIX, replacing, write_json, write_text
 from crossing_training.runs.settings import FORMAT, RunSettings
 
 LOCK_FILE = ".lock"
@@ -23,6 +24,7 @@ _MOST_PROGRESS_BYTES = 16_000_000
 PROGRESS_COLUMNS = (
     *("steps", "seconds", "train_win_rate", "train_return"),
     *("validation_win_rate", "validation_regret", "learning_rate", "train_regret"),
+    "validation_return",
 )
 
 
@@ -65,13 +67,13 @@ class RunFolder:
         self.curve = self.path / "curve.png"
         self.animation = self.path / "agent.gif"
         self.result_file = self.path / "result.json"
+        self.traceback_file = self.path / "traceback.txt"
         self.replaced = self.path / "replaced"
 
     @property
     def holds_training(self) -> bool:
         """Whether a run has saved anything here that took training."""
-        files = (self.result_file, self.checkpoint, self.path / WEIGHTS_FILE)
-        return any(file.exists() for file in files)
+        return bool(self._training_files())
 
     def check_free(self, *, overwrite: bool) -> None:
         """Raise ValueError unless a new run may begin here."""
@@ -90,34 +92,52 @@ class RunFolder:
                 f"overwrite=True to train afresh and move that run into {self.replaced}"
             )
 
-    def begin(self, settings: RunSettings, *, overwrite: bool) -> None:
-        """Make this the folder of a new run. An earlier run is set aside, with a warning."""
-        self.check_free(overwrite=overwrite)
+    def begin(self, settings: RunSettings, *, overwrite: bool, among_others: bool = False) -> None:
+        """Make this the folder of a new run. An earlier run is set aside, with a warning.
+
+        `among_others` is for a run of a sweep or suite, beside whose files a user may keep notes.
+        """
+        if not among_others or self.holds_training:
+            self.check_free(overwrite=overwrite)
         if self.holds_training:
-            warnings.warn(f"the earlier run is now in {self._set_aside()}", stacklevel=2)
+            warnings.warn(f"the earlier run is now in {self.set_aside()}", stacklevel=2)
         self.remove_partial_files()
         self.write_settings(settings)
 
-    def _set_aside(self) -> Path:
+    def set_aside(self, aside: Path | None = None) -> Path:
         """Move the run's own files, and no others, into a new folder, which is then that run's."""
         folders = (self.replaced / str(number) for number in itertools.count(1))
-        aside = next(folder for folder in folders if not folder.exists())
+        aside = aside or next(folder for folder in folders if not folder.exists())
         aside.mkdir(parents=True)
         for file in filter(Path.exists, (self.settings_file, self.recipe_file)):
             shutil.copy(file, aside)  # This must stay a run folder, even if the process is killed.
-        saved = [
-            folder / name
-            for folder in (self.path, self.best)
-            for name in (DESCRIPTION_FILE, WEIGHTS_FILE)
-        ]
-        reports = [self.result_file, self.progress_file, self.curve, self.animation]
-        events = self.tensorboard.glob("events.out.*")
-        # The checkpoint goes last, since a policy without one cannot be resumed.
-        for file in filter(Path.exists, (*reports, *events, *saved, self.checkpoint)):
+        for file in self._training_files():
             target = aside / file.relative_to(self.path)
             target.parent.mkdir(exist_ok=True)
             file.replace(target)
         return aside
+
+    def _training_files(self) -> list[Path]:
+        """The checkpoint comes last, since a policy that is left without one cannot be resumed."""
+        names = (DESCRIPTION_FILE, WEIGHTS_FILE, PICKLE_FILE)
+        saved = [folder / name for folder in (self.path, self.best) for name in names]
+        reports = [self.result_file, self.progress_file, self.curve, self.animation]
+        events = self.tensorboard.glob("events.out.*")
+        return list(filter(Path.exists, (*reports, *events, *saved, self.checkpoint)))
+
+    def store(self, files: Mapping[str, bytes]) -> None:
+        """Write a worker's files. `result.json` goes last, since it marks a run as finished."""
+        for name in sorted(files, key=lambda name: name == self.result_file.name):
+            target = (self.path / name).resolve()
+            if not target.is_relative_to(self.path.resolve()):
+                raise ValueError(f"the worker sent a file from outside its folder: {name}")
+            with replacing(target) as file:
+                file.write(files[name])
+
+    def warn_if_not_kept(self) -> None:
+        """Say so if the run has its scores, but could not keep its agent."""
+        if cause := read_versioned_json(self.path / DESCRIPTION_FILE, FORMAT, ()).get("not_kept"):
+            warnings.warn(f"{self.path} has its scores, but no agent: {cause}", stacklevel=3)
 
     def remove_partial_files(self) -> None:
         """Remove what a killed process was writing. The caller holds the folder's lock."""
@@ -130,7 +150,9 @@ class RunFolder:
         import tomli_w
 
         write_json(self.settings_file, settings.to_json())
-        write_text(self.recipe_file, tomli_w.dumps(asdict(settings.recipe)))
+        self.recipe_file.unlink(missing_ok=True)
+        with suppress(TypeError):  # TOML has no null, which a function's keyword may be.
+            write_text(self.recipe_file, tomli_w.dumps(asdict(settings.recipe)))
 
     def settings(self) -> RunSettings:
         """What the run was started with."""
@@ -139,7 +161,7 @@ class RunFolder:
         stored = self._stored_settings()
         try:
             return RunSettings.from_json(stored)
-        except (AttributeError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{self.settings_file} is damaged: {error}") from None
 
     def _stored_settings(self) -> dict[str, Any]:

@@ -14,19 +14,9 @@ from typing import Any
 class TrainingStopped(KeyboardInterrupt):
     """A signal stopped the run, and it has been saved."""
 
-    def __init__(self, folder: Path, steps: int, signal_number: int) -> None:
-        super().__init__(f"Saved at step {steps:,}. To carry on: {resume_command(folder)}")
+    def __init__(self, command: str, steps: int, signal_number: int) -> None:
+        super().__init__(f"Saved at step {steps:,}. To carry on: {command}")
         self.signal_number = signal_number
-
-
-class TrainingDivergedError(ArithmeticError, ValueError):
-    """The network's weights or outputs are no longer finite numbers."""
-
-    def __init__(self, steps: int) -> None:
-        super().__init__(
-            f"training diverged by step {steps:,}: the network's weights or outputs are no longer "
-            "finite. Try a lower learning_rate, or smaller rewards. The last checkpoint is whole"
-        )
 
 
 def resume_command(folder: Path) -> str:

@@ -1,91 +1,111 @@
-"""Training from a run's start or its last checkpoint, to its end or a signal."""
+"""The one training loop. It validates, saves and tests a run of any learner."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import time
+from contextlib import closing, nullcontext
+from dataclasses import replace
 from typing import Any
 
-from crossing_agents.network_policy import is_finite
-from crossing_agents.policy import DIVERGED
-from crossing_agents.saved import WEIGHTS_FILE
-
-from crossing_training.learners.curriculum.callback import LevelReplayCallback
-from crossing_training.learners.sb3.building import torch_threads
+from crossing_training.learners.protocol import BUILT_IN
 from crossing_training.reports.progress import progress
-from crossing_training.runs.algorithm import build_algorithm
-from crossing_training.runs.callback import TrainingCallback
-from crossing_training.runs.checkpoints import RunState, read_state, restore
-from crossing_training.runs.final_test import write_final_test
+from crossing_training.runs.assessment import Assessment
+from crossing_training.runs.checkpoints import RunState, read_checkpoint, save_checkpoint
 from crossing_training.runs.folder import RunFolder
+from crossing_training.runs.function_trainer import FunctionTrainer
 from crossing_training.runs.interruption import (
-    TrainingDivergedError,
+    StopRequest,
     TrainingStopped,
     resume_command,
     stop_on_signals,
 )
 from crossing_training.runs.settings import RunSettings
-from crossing_training.scoring.rollout import PolicyError
+
+_SECONDS_BETWEEN_CHECKPOINTS = 120
 
 
-def dry_run(settings: RunSettings, folder: RunFolder | None = None) -> None:
-    """Raise what building the model, or restoring it from a folder, would. Writes nothing."""
-    with warnings.catch_warnings(action="ignore"):  # Training itself will give them.
-        model = build_algorithm(settings, 0)
-    model.env.close()
-    if folder is not None and folder.checkpoint.exists():
-        read_state(folder.checkpoint)
-        restore(folder.checkpoint, model)
-    elif folder is not None and (folder.path / WEIGHTS_FILE).exists():
-        raise ValueError(f"{folder.checkpoint} is missing, and a run cannot go on without it")
+class Run:
+    """A learner that is set up to train, afresh or from a checkpoint. Making one writes nothing."""
 
-
-def train_to_end(folder: RunFolder, settings: RunSettings, *, show_progress: bool) -> None:
-    """Train to the recipe's steps, then test the agent. The caller holds the folder's lock."""
-    with torch_threads(settings.recipe.threads):
-        try:
-            last = _learn(folder, settings, show_progress).rows[-1]
-            write_final_test(folder, settings, last["steps"], last["seconds"])
-        except OSError as error:
-            raise OSError(
-                error.errno,
-                f"{error.strerror}, while writing to {folder.path}. The last checkpoint is whole; "
-                f"to carry on: {resume_command(folder.path)}",
-            ) from error
-
-
-def _learn(folder: RunFolder, settings: RunSettings, show_progress: bool) -> RunState:
-    total, resuming = settings.recipe.steps, folder.checkpoint.exists()
-    title = f"Training {settings.recipe.algorithm} on {settings.env_id}"
-    with stop_on_signals() as stop, progress(title, total, shown=show_progress) as advance:
-        state = read_state(folder.checkpoint) if resuming else RunState()
-        state.times_resumed += resuming
-        model = build_algorithm(settings, state.times_resumed)
+    def __init__(self, folder: RunFolder, settings: RunSettings, *, resuming: bool = False) -> None:
+        self._folder = RunFolder(folder.path.absolute())  # A user's learner may change folder.
+        self._settings, self._state = settings, RunState()
+        self._resume_command = resume_command(folder.path)
         if resuming:
-            restore(folder.checkpoint, model)
-        with closing(TrainingCallback(model, folder, settings, state, stop, advance)) as callback:
-            callback.save()
-            # SB3 adds these steps to those done, so its schedules carry on where they were.
-            remaining = max(total - model.num_timesteps, 0)
-            score = settings.recipe.hyperparameters.get("level_replay")
-            callbacks = [callback, LevelReplayCallback(score)] if score else callback
-            with _divergence_named(model):
-                model.learn(remaining, callbacks, log_interval=None, reset_num_timesteps=False)
-                if not stop.is_set():
-                    callback.validate()
-            callback.save()
-        model.env.close()
-    if stop.is_set():
-        raise TrainingStopped(folder.path, model.num_timesteps, stop.signal_number)
-    return state
+            self._state = read_checkpoint(folder.checkpoint)
+            self._state.times_resumed += 1
+        self.trainer = start_trainer(settings, self._state.times_resumed)
+        if resuming:
+            read_checkpoint(folder.checkpoint, self.trainer)
+        self._began = self._last_saved = time.monotonic()
+        self._began -= self._state.seconds
+
+    def close(self) -> None:
+        """Undo what the learner changed in this process."""
+        self.trainer.close()
+
+    def train(self, assess: type[Assessment] = Assessment, show_progress: bool = False) -> None:
+        """Train to the recipe's steps, then test the agent. The caller holds the folder's lock."""
+        settings, trainer = self._settings, self.trainer
+        with closing(assess(self._folder, settings, trainer)) as assessment:
+            try:
+                with trainer.divergence_named():
+                    self._learn(assessment, show_progress)
+                if settings.is_function:
+                    learner = replace(settings.learner, identity=trainer.identity())
+                    assessment.settings = replace(settings, learner=learner)
+                    self._folder.write_settings(assessment.settings)
+                assessment.finish(self._state)
+            except OSError as error:
+                if settings.is_function:
+                    raise
+                raise OSError(
+                    error.errno,
+                    f"{error.strerror}, while writing to {self._folder.path}. The last checkpoint "
+                    f"is whole; to carry on: {self._resume_command}",
+                ) from error
+
+    def _learn(self, assessment: Assessment, show_progress: bool) -> None:
+        settings, trainer, rows = self._settings, self.trainer, self._state.rows
+        total, validations = settings.recipe.steps, settings.recipe.validations
+        title = f"Training {settings.learner.name} on {settings.env_id}"
+        # A function may never pause, so a signal stops it at once.
+        signals = nullcontext(StopRequest()) if settings.is_function else stop_on_signals()
+        with signals as stop, progress(title, total, shown=show_progress) as advance:
+            if not settings.is_function:
+                self._save(assessment)
+            for steps, _ in assessment.watching(trainer):
+                validated = rows[-1]["steps"] if rows else 0
+                if stop.is_set():
+                    self._save(assessment)
+                    raise TrainingStopped(self._resume_command, steps, stop.signal_number)
+                if min(steps, total - 1) * validations // total > validated * validations // total:
+                    self._validate(assessment)
+                    self._save(assessment)
+                elif time.monotonic() - self._last_saved > _SECONDS_BETWEEN_CHECKPOINTS:
+                    self._save(assessment)
+                advance(
+                    steps, f"validation wins {rows[-1]['validation_win_rate']:.1%}" if rows else ""
+                )
+            if not rows or rows[-1]["steps"] != trainer.steps:
+                self._validate(assessment)
+            self._save(assessment)
+
+    def _validate(self, assessment: Assessment) -> None:
+        row = {"steps": self.trainer.steps, "seconds": round(time.monotonic() - self._began, 1)}
+        self._state.rows.append(assessment.validate(row | self.trainer.figures(), self._state.rows))
+
+    def _save(self, assessment: Assessment) -> None:
+        """Write the checkpoint, then the files that follow from it."""
+        self._state.seconds = time.monotonic() - self._began
+        if not self._settings.is_function:
+            save_checkpoint(self._folder.checkpoint, self.trainer, self._state)
+        assessment.save(self._state)
+        self._last_saved = time.monotonic()
 
 
-@contextmanager
-def _divergence_named(model: Any) -> Iterator[None]:
-    try:
-        yield
-    except (PolicyError, RuntimeError, ValueError) as error:
-        # Finite weights can overflow too, which torch reports with a dump of the tensor.
-        signs = (DIVERGED, "found invalid values")
-        if is_finite(model.policy) and not any(sign in str(error) for sign in signs):
-            raise
-        raise TrainingDivergedError(model.num_timesteps) from None
+def start_trainer(settings: RunSettings, times_resumed: int = 0) -> Any:
+    """The run's learner, untrained."""
+    if settings.is_function:
+        return FunctionTrainer(settings)
+    recipe = settings.recipe
+    env = settings.env.reporting_regret(recipe.hyperparameters.get("level_replay") == "regret")
+    return BUILT_IN[recipe.algorithm].load()(recipe, env, settings.seeds(times_resumed))

@@ -8,12 +8,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crossing_agents.algorithms import ALGORITHMS
-
 from crossing_env._support import validation as check
 from crossing_env._support.reading import read_versioned_json
 from crossing_env._support.writing import write_json
-from crossing_env.registration import resolve_id, short_name
+from crossing_env.registration import resolve_id
+from crossing_training.learners.environment import folder_name, is_own_game
 from crossing_training.runs.folder import RunFolder
 from crossing_training.runs.settings import OWN_LEVELS, RunSettings
 
@@ -34,7 +33,7 @@ class RunKey(NamedTuple):
         """The key of a run that has these values of a grid."""
         env = OWN_LEVELS if run.subject == OWN_LEVELS else run.env_id
         words = ",".join(f"{name}={value}" for name, value in point.items())
-        return cls(env, run.recipe.algorithm, _as_folder_name(words), run.seed)
+        return cls(env, as_folder_name(run.learner.name), as_folder_name(words), run.seed)
 
 
 class SweepFolder:
@@ -46,34 +45,22 @@ class SweepFolder:
 
     def run(self, key: RunKey) -> RunFolder:
         """The folder of one run."""
-        subject = key.env if key.env == OWN_LEVELS else short_name(key.env)
+        subject = key.env if key.env == OWN_LEVELS else folder_name(key.env)
         return RunFolder(self.path / subject / key.algorithm / key.point / f"seed-{key.seed}")
 
     def plan(self, keys: Iterable[RunKey]) -> None:
         """Add these runs to the list."""
         listed = [
             {name: value for name, value in key._asdict().items() if value != ""}
-            for key in dict.fromkeys([*self._keys(), *keys])
+            for key in dict.fromkeys([*self.listed(), *keys])
         ]
         write_json(self.manifest, {"format": FORMAT, "runs": listed})
-
-    def unlike(self, planned: Mapping[RunKey, RunSettings]) -> list[Path]:
-        """The listed runs that are other seeds of these, but were trained with other settings."""
-        by_method = {key[:3]: run for key, run in planned.items()}
-        return [
-            folder.path
-            for key in self._keys()
-            if key not in planned
-            and key[:3] in by_method
-            and (folder := self.run(key)).settings_file.exists()
-            and folder.settings().differences(by_method[key[:3]])
-        ]
 
     def mixed_grids(self, planned: Mapping[RunKey, RunSettings]) -> list[tuple[str, str]]:
         """Each environment and algorithm whose grid holds different games, with these runs too."""
         stored = {
             key: folder.settings()
-            for key in self._keys()
+            for key in self.listed()
             if key.point and key not in planned and (folder := self.run(key)).settings_file.exists()
         }
         games: dict[tuple[str, str], list[dict[str, Any]]] = {}
@@ -90,14 +77,17 @@ class SweepFolder:
         """
         mixed = self.mixed_grids({})
         points: dict[tuple[str, str, str], list[RunFolder]] = {}
-        for key in self._keys():
+        for key in self.listed():
             if key.point and key[:2] not in mixed:
                 points.setdefault(key[:3], []).append(self.run(key))
         means = []
         for (env, algorithm, point), runs in points.items():
-            logs = [run.curve_points("validation_regret") for run in runs]
+            sign, column = (-1, "return") if is_own_game(env) else (1, "regret")
+            logs = [run.curve_points(f"validation_{column}") for run in runs]
             if all(logs) and all(run.result_file.exists() for run in runs):
-                means.append((statistics.fmean(log[-1][1] for log in logs), env, algorithm, point))
+                means.append(
+                    (sign * statistics.fmean(log[-1][1] for log in logs), env, algorithm, point)
+                )
         found: dict[tuple[str, str], dict[str, float]] = {}
         for mean, env, algorithm, point in sorted(means):
             found.setdefault((env, algorithm), {})[point] = mean
@@ -109,7 +99,7 @@ class SweepFolder:
         A method is an algorithm with one set of settings, which its name gives where they differ.
         Of a grid, only the point that is best on validation counts, unless its games differ.
         """
-        keys, regrets = self._keys(), self.validation_regrets()
+        keys, regrets = self.listed(), self.validation_regrets()
         if own_levels and any(key.env == OWN_LEVELS for key in keys):
             env_id = OWN_LEVELS
         found: dict[str, list[Path]] = {}
@@ -135,21 +125,24 @@ class SweepFolder:
             for label, runs in by_settings(all_runs).items()
         }
 
-    def _keys(self) -> list[RunKey]:
+    def listed(self) -> list[RunKey]:
+        """Every run that was ever asked for."""
         if not self.manifest.exists():
             return []
         runs = read_versioned_json(self.manifest, FORMAT, ("runs",))["runs"]
         try:
             return [
                 RunKey(
-                    OWN_LEVELS if run["env"] == OWN_LEVELS else resolve_id(run["env"]),
-                    check.choice("algorithm", run["algorithm"], ALGORITHMS),
-                    _as_folder_name(run.get("point", "")),
+                    run["env"]
+                    if run["env"] == OWN_LEVELS or is_own_game(run["env"])
+                    else resolve_id(run["env"]),
+                    as_folder_name(run["algorithm"]),
+                    as_folder_name(run.get("point", "")),
                     check.integer("seed", run["seed"], 0),
                 )
                 for run in runs
             ]
-        except (KeyError, TypeError, ValueError):
+        except (AttributeError, KeyError, TypeError, ValueError):
             raise ValueError(
                 f"{self.manifest} is damaged: a run lacks its env, algorithm or seed"
             ) from None
@@ -173,5 +166,6 @@ def by_settings(runs: list[Path]) -> dict[str, list[Path]]:
     return named
 
 
-def _as_folder_name(words: str) -> str:
+def as_folder_name(words: str) -> str:
+    """The words without any mark that a file system could take amiss."""
     return re.sub(r"[^\w.=,+-]", "_", words.replace(" ", "")).strip(".")

@@ -1,29 +1,31 @@
-"""Training environments x algorithms x seeds, on this machine or on a Dask cluster."""
+"""Training environments x learners x seeds, on this machine or on a Dask cluster."""
 
 import itertools
 import math
-import warnings
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from crossing_env._support import validation as check
+from crossing_training.learners.environment import is_own_game
 from crossing_training.reports.console import print_grid
-from crossing_training.reports.outputs import PathLike
-from crossing_training.reports.progress import progress as show_progress
-from crossing_training.runs.folder import RunFolder, holds_anything, locked
-from crossing_training.runs.jobs import job_pool, store_files
+from crossing_training.reports.outputs import PathLike, printable
+from crossing_training.runs.folder import holds_anything, locked
+from crossing_training.runs.learner import RunLearner, named_learners
+from crossing_training.runs.planning import plan_run
+from crossing_training.runs.scheduler import Scheduler
 from crossing_training.runs.settings import RunSettings
 from crossing_training.runs.sweep_folder import RunKey, SweepFolder
-from crossing_training.runs.training import begin, resume, run_settings
-from crossing_training.scoring.environments import merge_options
+from crossing_training.runs.sweep_store import SweepStore
+from crossing_training.scoring.environments import is_own_id, merge_options
 
 
 def sweep(
     envs: Sequence[str],
     out: PathLike,
     *,
-    algos: Sequence[str] = (),
+    algos: Any = (),
     seeds: Sequence[int] = (0, 1, 2),
     steps: int | None = None,
     recipe: PathLike | None = None,
@@ -33,19 +35,28 @@ def sweep(
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
+    resume: bool = False,
     progress: bool = False,
 ) -> dict[Path, str | None]:
     """Train every combination that `out` does not hold already, as `crossing sweep` does.
 
     Args:
-        envs, algos, seeds: What to combine, each as `train` takes it. No algorithm means `ppo`.
+        envs: The environments, each as `train` takes it.
         out: The sweep folder.
-        steps, recipe, settings, env_options: As for `train`.
+        algos: The learners, each as `train` takes it, in a list or in a mapping from names. With
+            none, it trains `ppo`.
+        seeds: The training seeds.
+        steps: The steps to train for, if not the recipe's.
+        recipe: A TOML file, laid over each learner's own recipe.
+        settings: Overrides of the recipe, or your own learner's keyword arguments.
+        env_options: Environment options.
         grid: The values to try for some settings. A benchmark of the folder plays only the
             combination that did best on validation.
         workers: The runs at once on this machine. By default there is one for each core.
         scheduler: A Dask scheduler's address, to train on its cluster.
         overwrite: Train every run afresh. An earlier one moves into `replaced/` in its folder.
+        resume: Reuse the finished runs of a callable. Nothing tells whether it has changed, so
+            they are otherwise set aside.
         progress: Show progress on standard error.
 
     Returns:
@@ -58,61 +69,33 @@ def sweep(
     folder, planned = SweepFolder(out), dict[RunKey, RunSettings]()
     if holds_anything(folder.path) and not folder.manifest.exists():
         raise ValueError(f"{folder.path} is not empty, and is no sweep folder: choose another")
-    names: list[Any] = [[one] if isinstance(one, str) else one for one in (envs, algos)]
-    for env, algo, seed in itertools.product(names[0], names[1] or [None], seeds):
-        for point in _points(grid or {}):
-            changes = merge_options(settings, **point)
-            plan = run_settings(env, algo, seed, steps, "compiled", recipe, changes, env_options)
-            if planned.setdefault(key := RunKey.of(plan, point), plan) != plan:
-                raise ValueError(
-                    f"two different runs would share {folder.run(key).path}: use two sweeps"
-                )
-    plans = {folder.run(key).path: plan for key, plan in planned.items()}
-    if not plans:
+    learners: list[Any] = [RunLearner.of(learner, name) for name, learner in named_learners(algos)]
+    combinations = itertools.product(
+        [envs] if isinstance(envs, str) else envs, learners or [None], seeds, _points(grid or {})
+    )
+    for env, learner, seed, point in combinations:
+        if is_own_id(env) and ":" not in env:
+            raise ValueError(f"each run has a process of its own, so name {env} as module:{env}")
+        changes = merge_options(merge_options(settings, steps=steps), **point)
+        plan = plan_run(env, learner, seed, "compiled", recipe, changes | point, env_options)
+        if planned.setdefault(key := RunKey.of(plan, point), plan) != plan:
+            raise ValueError(
+                f"two different runs would share {folder.run(key).path}: use two sweeps"
+            )
+    if not planned:
         raise ValueError("a sweep needs at least one environment and one seed")
     _check_grids(folder, planned)
-
-    outcomes: dict[Path, str | None] = dict.fromkeys(plans)
-    threads = max(plan.recipe.threads for plan in plans.values())
-
-    def store(path: Path, files: Mapping[str, bytes]) -> None:
-        with locked(path):
-            RunFolder(path).begin(plans[path], overwrite=True)
-            store_files(path, files)
-
-    with job_pool(scheduler, workers, threads) as pool, locked(folder.path):
-        jobs = {}
-        for path in _unfinished(plans, overwrite):
-            try:  # A cluster would find this out only after training.
-                RunFolder(path).check_free(overwrite=True)
-                jobs[path] = {"run": plans[path].to_json(), "overwrite": overwrite}
-            except ValueError as error:
-                outcomes[path] = str(error)
-        for path in folder.unlike(planned)[:1]:
-            warnings.warn(
-                f"{path} was trained with other settings, so a benchmark of this sweep will show "
-                "it as another method",
-                stacklevel=2,
-            )
-        folder.plan(planned)
-        with show_progress("Sweep", len(jobs), shown=progress) as advance:
-            finishing = pool.run(f"{__name__}:{train_job.__name__}", jobs, store)
-            for done, (path, failure) in enumerate(finishing, start=1):
-                outcomes[path] = failure
-                advance(done, f"{str(path)!r} {'failed' if failure else 'finished'}")
-    return outcomes
+    plans = {folder.run(key).path: plan for key, plan in planned.items()}
+    with locked(folder.path):
+        store = SweepStore(folder, list(planned), afresh=overwrite)
+        return Scheduler(workers, scheduler, None, overwrite, resume, progress).run(store, plans)
 
 
-def train_job(folder: Path, job: Mapping[str, Any]) -> None:
-    """One run of a sweep, in a process of its own. It carries on from any checkpoint."""
-    if job["overwrite"] or not RunFolder(folder).settings_file.exists():
-        begin(RunSettings.from_json(job["run"]), folder, overwrite=True, progress=False)
-    else:
-        resume(folder)
-
-
-def print_choices(out: PathLike) -> None:
-    """Print how each point of a sweep's grid did on validation, and which is chosen."""
+def print_outcomes(outcomes: Mapping[Path, str | None], out: str) -> None:
+    """Print the failures, how each point of a grid did on validation, and which is chosen."""
+    failures = [f"{path} failed: {cause}" for path, cause in outcomes.items() if cause]
+    for failure in failures:
+        print(printable(failure), file=sys.stderr)
     rows = [
         [env, algorithm, point, f"{regret:.4f}", "chosen" if rank == 0 else ""]
         for (env, algorithm), regrets in SweepFolder(out).validation_regrets().items()
@@ -120,7 +103,11 @@ def print_choices(out: PathLike) -> None:
     ]
     if rows:
         headings = ("environment", "algorithm", "settings", "validation regret", "")
-        print_grid("The grid", headings, rows, text_columns=3)
+        notes = ["A GameEnv has no exact regret, so its figure is the negative of its return."]
+        own_game = any(is_own_game(row[0]) for row in rows)
+        print_grid("The grid", headings, rows, notes * own_game, text_columns=3)
+    finished = len(outcomes) - len(failures)
+    print(f"{finished} of {len(outcomes)} runs are finished in {printable(out)}")
 
 
 def _points(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
@@ -138,21 +125,3 @@ def _check_grids(folder: SweepFolder, planned: Mapping[RunKey, RunSettings]) -> 
                 "a grid is decided on validation, so it cannot vary the game itself, but the "
                 f"points for {algorithm} on {env} in {folder.path} would: give each game a folder"
             )
-
-
-def _unfinished(plans: Mapping[Path, RunSettings], overwrite: bool) -> list[Path]:
-    """The runs to train. Raises ValueError if one of other settings is in the way."""
-    runs = {path: RunFolder(path) for path in plans}
-    trained = sum(run.holds_training for run in runs.values())
-    effect = f"move each earlier run ({trained} in all) into the folder 'replaced' inside its own"
-    if overwrite:
-        if trained:
-            warnings.warn(f"the sweep will train all its runs afresh, and {effect}", stacklevel=3)
-        return list(plans)
-    for path, run in runs.items():
-        if run.settings_file.exists() and run.settings() != plans[path]:
-            raise ValueError(
-                f"{path} was trained with other settings: choose another folder, or pass "
-                f"overwrite=True to train all {len(plans)} runs of the sweep afresh, and {effect}"
-            )
-    return [path for path, run in runs.items() if not run.result_file.exists()]

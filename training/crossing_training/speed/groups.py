@@ -3,7 +3,6 @@
 import statistics
 import tracemalloc
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 
 import gymnasium
 
@@ -11,11 +10,11 @@ from crossing_env._support.extras import MissingExtraError, is_installed, requir
 from crossing_training.learners.sb3.factory import make_vec_env
 from crossing_training.speed import peers, workloads
 from crossing_training.speed.jax_rows import jax_rows
+from crossing_training.speed.learning import learning_rows
 from crossing_training.speed.startup import startup_rows
 from crossing_training.speed.timing import Row, compare, limited, rates
 from crossing_training.speed.workloads import MEDIUM, batch
 
-EXAMPLES = Path(__file__).parents[3] / "examples"
 _COUNT = 1024
 _EXTRAS = {"learning": "train", "sb3": "train", "jax": "jax"}
 
@@ -82,8 +81,6 @@ def _single(seconds: float) -> Iterator[Row]:
 def _sb3(seconds: float) -> Iterator[Row]:
     from stable_baselines3.common.vec_env import DummyVecEnv
 
-    from crossing_training.speed.training import training_rows
-
     venvs = make_vec_env(MEDIUM, 256, seed=0), DummyVecEnv([lambda: gymnasium.make(MEDIUM)] * 256)
     for venv in venvs:
         venv.reset()
@@ -91,13 +88,6 @@ def _sb3(seconds: float) -> Iterator[Row]:
     yield compare(
         "SB3 VecEnv, 256 environments", ours, "DummyVecEnv, a Python loop", theirs, seconds, 30
     )
-    yield from training_rows(seconds)
-
-
-def _learning(seconds: float) -> Iterator[Row]:
-    from crossing_training.speed.learning import learning_rows
-
-    return learning_rows(seconds, EXAMPLES)
 
 
 def _in_the_loop(seconds: float) -> Iterator[Row]:
@@ -121,7 +111,7 @@ def _answer_key(seconds: float) -> Iterator[Row]:
 
 
 GROUPS: dict[str, Callable[[float], Iterable[Row]]] = {
-    "learning": _learning,
+    "learning": learning_rows,
     "single": _single,
     "batch": _batches,
     "scaling": _scaling,
@@ -141,6 +131,4 @@ def obstacle(group: str) -> str | None:
             require_extra(_EXTRAS[group], f"the group {group}")
     except MissingExtraError as error:
         return str(error)
-    if group == "learning" and not (EXAMPLES / "mlp.toml").exists():
-        return "the group learning needs a clone of crossing-env, for the recipes in examples/"
     return None

@@ -2,33 +2,38 @@
 
 import hashlib
 import itertools
-import json
 import re
-import secrets
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from crossing_env._support.reading import read_versioned_json
 from crossing_env._support.writing import write_json
 from crossing_training.reports.outputs import PathLike
-from crossing_training.suite.identity import digest
+from crossing_training.runs.folder import RunFolder, locked
+from crossing_training.runs.learner import disagreements
+from crossing_training.runs.scheduler import EarlierRun
+from crossing_training.runs.settings import RunSettings
+from crossing_training.suite.assessment import SuiteAssessment
 from crossing_training.suite.results import FORMAT, RESULT_FILE, Run, task_settings
 from crossing_training.suite.tasks import TASKS
 
-TRACEBACK_FILE = "traceback.txt"
 _MANIFEST = "suite.json"
 _REPORTS = (".json", ".html", ".png", ".pdf", ".svg", ".csv", ".md", ".tex")
 
 
 class SuiteFolder:
-    """Holds LEARNER/TASK/seed-N/result.json and no index, so two can be copied into one."""
+    """Holds LEARNER/TASK/seed-N and no index, so two can be copied into one.
 
-    def __init__(self, path: PathLike) -> None:
-        self.path = Path(path).expanduser().absolute()
+    As the scheduler's store, it scores new runs on the levels of `split`.
+    """
+
+    def __init__(self, path: PathLike, split: str = "test") -> None:
+        self.path, self._split = Path(path).expanduser().absolute(), split
+        self.assessment = partial(SuiteAssessment, split)
+        self.remedy = f"move them to {self._spare_path()}"
         if (self.path / _MANIFEST).exists():
             read_versioned_json(self.path / _MANIFEST, FORMAT, ())
         elif self.path.is_file() or any(
@@ -56,47 +61,51 @@ class SuiteFolder:
         """Every run, failed ones too. Raises ValueError for one that cannot stand in a report."""
         return [self._read(path) for path in sorted(self.path.glob(f"*/*/*seed-*/{RESULT_FILE}"))]
 
-    def clear(self, run: Run) -> None:
-        """Delete a failed run's files, and leave any that the user keeps beside them."""
-        for name in (RESULT_FILE, TRACEBACK_FILE):
-            (self.place(run) / name).unlink(missing_ok=True)
+    def check_one_version_each(self, runs: Sequence[Run]) -> None:
+        """Raise ValueError if one name stands for runs of different code or settings."""
+        seen: dict[str, dict[str, Any]] = {}
+        for run in (run for run in runs if run.measured):
+            known = seen.setdefault(run.learner, {})
+            identity = {**run.learner_settings, "keywords": run.keywords}
+            if unlike := disagreements(identity, known):
+                raise ValueError(
+                    f"{self.path} holds runs of {run.learner} with other code or settings than its "
+                    f"others ({', '.join(unlike)}): move one version out, or run it with "
+                    "overwrite=True"
+                )
+            known |= identity | {"used": known.get("used", {}) | identity.get("used", {})}
 
-    def spare_path(self) -> Path:
-        """Where `set_aside` will next move runs to."""
+    def earlier(self, plans: Mapping[Path, RunSettings]) -> Iterator[EarlierRun]:
+        by_name = {plan.learner.name: plan for plan in plans.values()}
+        for run in self.runs():
+            if run.measured and (plan := by_name.get(run.learner)):
+                other = run.keywords != plan.keywords
+                yield EarlierRun(self.place(run), run.learner_settings, plan.learner, other)
+
+    def set_aside(self, paths: Sequence[Path]) -> str:
+        """Move finished runs to a suite folder of their own."""
+        spare = SuiteFolder(self._spare_path())
+        spare.create()
+        for path in paths:
+            with locked(path):
+                RunFolder(path).set_aside(spare.path / path.relative_to(self.path))
+        return str(spare.path)
+
+    def to_train(self, plans: Mapping[Path, RunSettings]) -> list[Path]:
+        """A run that failed is tried again."""
+        finished = {self.place(run) for run in self.runs() if run.measured}
+        if wanted := [path for path in plans if path not in finished]:
+            self.create()
+        for path in wanted:
+            (path / RESULT_FILE).unlink(missing_ok=True)
+        return wanted
+
+    def failed(self, path: Path, plan: RunSettings, cause: str) -> None:
+        replace(Run.of(plan, self._split), error=cause).write(path)
+
+    def _spare_path(self) -> Path:
         paths = (self.path / "set_aside" / str(number) for number in itertools.count(1))
         return next(path for path in paths if not path.exists())
-
-    def set_aside(self, runs: Sequence[Run]) -> Path:
-        """Move finished runs to a suite folder of their own, and return it."""
-        spare = SuiteFolder(self.spare_path())
-        spare.create()
-        for run in runs:
-            spare.place(run).mkdir(parents=True)
-            (self.place(run) / RESULT_FILE).rename(spare.place(run) / RESULT_FILE)
-        return spare.path
-
-    @contextmanager
-    def claimed(self, versions: Mapping[str, Any]) -> Iterator[None]:
-        """Hold these learners' names, so that no other suite runs other code under one of them.
-
-        Each claim is a lock, which the system frees if this process is killed.
-        """
-        claims = self.path / ".claims"
-        claims.mkdir(parents=True, exist_ok=True)
-        with ExitStack() as held:
-            with FileLock(claims / "all"):
-                for name, settings in versions.items():
-                    learner, version = digest(name), digest(json.dumps(settings, sort_keys=True))
-                    others = filter(_is_held, claims.glob(f"{learner}-*"))
-                    if any(version not in other.name for other in others):
-                        raise ValueError(
-                            f"another suite is running {name} in {self.path} with other code or "
-                            "settings: wait for it, or give this version another name"
-                        )
-                    claim = claims / f"{learner}-{version}-{secrets.token_hex(4)}"
-                    held.callback(claim.unlink, missing_ok=True)
-                    held.enter_context(FileLock(claim))
-            yield
 
     def _read(self, path: Path) -> Run:
         stored = read_versioned_json(path, FORMAT, ("settings",))
@@ -118,11 +127,3 @@ def _folder_name(learner: str) -> str:
         return plain
     # The digest keeps apart names that differ only in case or marks.
     return f"{plain}_{hashlib.sha256(learner.encode(errors='replace')).hexdigest()[:8]}"
-
-
-def _is_held(claim: Path) -> bool:
-    try:
-        with FileLock(claim, timeout=0):
-            return False
-    except Timeout:
-        return True

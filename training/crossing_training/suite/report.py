@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import crossing_env
 from crossing_env._support.writing import json_text
+from crossing_training import migrations
 from crossing_training.reports.files import figure_format, table_format, write_table
 from crossing_training.reports.outputs import PathLike, write_output
 from crossing_training.reports.tables import Table, plain_text
@@ -28,11 +29,10 @@ class SuiteReport:
         tasks: The names of tasks to show, besides those that have a run.
         split: The levels that the runs were scored on. Only `test` has published results.
         baseline: The name of the learner that the others are compared with.
+        asked: The runs that `scores` and `failures` hold. None is all of them.
     """
 
-    # A report that was pickled in format 1 has neither.
-    _split: str = "test"
-    _baseline: str | None = None
+    __setstate__ = migrations.upgrade
 
     def __init__(
         self,
@@ -41,20 +41,22 @@ class SuiteReport:
         *,
         split: str = "test",
         baseline: str | None = None,
+        asked: Sequence[Run] | None = None,
     ) -> None:
+        self._asked = list(runs if asked is None else asked)
         self._split, self._baseline = split, baseline
         shown = {*tasks, *(run.task for run in runs)}
         self._runs, self._tasks = list(runs), [name for name in TASKS if name in shown]
 
     @property
     def scores(self) -> list[dict[str, Any]]:
-        """A row for each finished run, as in the JSON. The published runs are not among them."""
-        return [run.to_row() for run in self._runs if run.measured]
+        """A row for each finished run that was asked for, as in the JSON."""
+        return [run.to_row() for run in self._asked if run.measured]
 
     @property
     def failures(self) -> list[dict[str, Any]]:
-        """The `learner`, `task`, `seed` and `error` of each run that failed."""
-        return [run.to_row() for run in self._runs if not run.measured]
+        """The `learner`, `task`, `seed` and `error` of each run that was asked for, and failed."""
+        return [run.to_row() for run in self._asked if not run.measured]
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON, as docs/suite.md describes it."""
@@ -68,8 +70,8 @@ class SuiteReport:
                 for found in self._sets
                 for name in found.tasks
             ],
-            "scores": self.scores,
-            "failures": self.failures,
+            "scores": [run.to_row() for run in self._runs if run.measured],
+            "failures": [run.to_row() for run in self._runs if not run.measured],
             "published": [
                 run.to_row()
                 for run in published()["runs"]

@@ -3,17 +3,18 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from crossing_env._support import validation as check
 from crossing_env._support.writing import write_json
 from crossing_env.registration.suite import SuiteTask
+from crossing_training import migrations
+from crossing_training.runs.settings import RunSettings
 from crossing_training.suite.monitor import MARKS, OVER_BUDGET
 from crossing_training.suite.scoring import LEVELS
-from crossing_training.suite.tasks import TASKS
-from crossing_training.suite.training import Measurements
+from crossing_training.suite.tasks import TASKS, find_tasks
 
 FORMAT = 1
 RESULT_FILE = "result.json"
@@ -25,6 +26,28 @@ _OVERRUN = 1.05  # A learner may finish the rollout in which its budget runs out
 def task_settings(task: SuiteTask) -> dict[str, Any]:
     """What a learner is given on a task."""
     return {"env": task.env_id, "steps": task.steps, "gamma": task.gamma}
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """What one run gave."""
+
+    score: float
+    win_rate: float
+    steps: int | None
+    """The more of the steps counted and those that the learner reports. None if both are 0."""
+    seconds: float | None
+    """Wall-clock time in the learner, without the scoring. None where it would mislead."""
+    cpu_seconds: float
+    """The same in CPU time, of this process alone."""
+    curve: list[tuple[int, float]] = field(default_factory=list)
+    """(steps, score on validation levels). Empty unless the learner yields as it goes."""
+    marks: tuple[str, ...] = ()
+    """What the monitor noticed."""
+    value_errors: list[tuple[int, float | None, float | None]] = field(default_factory=list)
+    """(steps, error on best moves, error on losing moves), for a policy that offers values."""
+
+    __setstate__ = migrations.upgrade
 
 
 @dataclass(frozen=True)
@@ -40,6 +63,14 @@ class Run:
     error: str | None = None
     split: str = "test"
     """The levels that it is scored on."""
+
+    @classmethod
+    def of(cls, plan: RunSettings, split: str) -> "Run":
+        """The run that these settings ask for, with no result yet."""
+        identity = {**plan.learner.identity, "keywords": plan.keywords}
+        return cls(
+            plan.learner.name, find_tasks(plan.env_id)[0].name, plan.seed, identity, split=split
+        )
 
     @property
     def keywords(self) -> dict[str, Any]:
@@ -96,5 +127,5 @@ class Run:
 def published() -> dict[str, Any]:
     """The shipped results: their `runs`, the `references` of each task, and the `processor`."""
     stored: dict[str, Any] = json.loads(PUBLISHED_FILE.read_bytes())
-    runs = [Run.from_row(row, stored["learners"][row["learner"]]) for row in stored["runs"]]
+    runs = [Run.from_row(row, {}) for row in stored["runs"]]
     return stored | {"runs": runs}

@@ -1,17 +1,23 @@
 """The suite, as one call."""
 
+import hashlib
 import itertools
-import math
-import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from crossing_env._support import validation as check
 from crossing_env._support.extras import require_extra
+from crossing_env.registration.suite import SuiteTask
+from crossing_training.learners.recipes import Recipe, plain_recipe
+from crossing_training.learners.recipes.recipe import FUNCTION, HYPERPARAMETERS
 from crossing_training.reports.outputs import PathLike
-from crossing_training.reports.progress import progress as show_progress
-from crossing_training.runs.jobs import JobPool, job_pool
+from crossing_training.runs.learner import RunLearner, named_learners
+from crossing_training.runs.planning import check_learner
+from crossing_training.runs.scheduler import Scheduler
+from crossing_training.runs.settings import RunSettings
+from crossing_training.suite.folder import SuiteFolder
 from crossing_training.suite.report import SuiteReport
 from crossing_training.suite.results import Run, published
 from crossing_training.suite.scoring import LEVELS
@@ -33,6 +39,7 @@ def run_suite(
     scheduler: str | None = None,
     time_limit: float | None = None,
     overwrite: bool = False,
+    resume: bool = False,
     progress: bool = False,
 ) -> SuiteReport:
     """Train each learner on each task with each seed, as `crossing suite` does.
@@ -54,150 +61,75 @@ def run_suite(
         scheduler: The address of a Dask cluster to run on.
         time_limit: The seconds after which a run is stopped, and counts as failed.
         overwrite: Whether to set aside the finished runs of a learner that has changed.
+        resume: Whether to reuse the finished runs of a callable, or of an earlier release. Nothing
+            tells whether their learner has changed, so they are otherwise set aside.
         progress: Whether to show progress on standard error.
 
     Returns:
-        A report on all that `out` holds for this split, beside the published results.
+        A report on all that `out` holds for this split, beside the published results. Its
+        `scores` and `failures` hold the runs that this call asked for, if it named a learner.
 
     Raises:
         ValueError: If `out` holds runs of one of these names with other code or settings.
     """
-    plan = Plan(learners, out, tasks, seeds, split, settings, baseline)
-    return plan.run(workers, scheduler, time_limit, overwrite, progress)
-
-
-class Plan:
-    """The runs that are asked for, set against those that the folder holds."""
-
-    def __init__(
-        self,
-        learners: Any,
-        out: PathLike,
-        tasks: str | Iterable[str] | None,
-        seeds: Iterable[int],
-        split: str,
-        settings: Mapping[str, Any] | None,
-        baseline: str | None,
-    ) -> None:
-        require_extra("report", "the suite")
-        from crossing_training.suite.entries import entries
-        from crossing_training.suite.folder import SuiteFolder
-
-        self.folder, self._tasks, self._named_tasks = SuiteFolder(out), find_tasks(tasks), tasks
-        self._seeds = sorted({check.integer("a seed", seed, 0, _LARGEST_SEED) for seed in seeds})
-        if not self._seeds:
-            raise ValueError("the suite needs at least one seed")
-        self._entries = {entry.name: entry for entry in entries(learners, settings)}
-        self._split, self._baseline = check.choice("split", split, LEVELS), baseline
-        if baseline is not None:
-            others = [*self.folder.runs(), *published()["runs"]]
-            known = [*self._entries, *(run.learner for run in others if run.split == split)]
-            check.choice("baseline", baseline, dict.fromkeys(known))
-
-    def objection(self) -> str | None:
-        """What `overwrite` would do to finished runs, if anything."""
-        stale = [run for run in self._stale(self.folder.runs()) if not self._outgrown(run)]
-        if not stale:
-            return None
-        names = ", ".join(dict.fromkeys(run.learner for run in stale))
-        return (
-            f"{self.folder.path} holds runs of {names} with other code or settings, {len(stale)} "
-            "in all: give this version another name or folder, or pass overwrite=True to move "
-            f"them to {self.folder.spare_path()}"
-        )
-
-    def run(
-        self,
-        workers: int | None,
-        scheduler: str | None,
-        time_limit: float | None,
-        overwrite: bool,
-        progress: bool,
-    ) -> SuiteReport:
-        """Make the runs that are missing, and report on the whole folder."""
-        if time_limit is not None:
-            time_limit = check.number("the time limit", time_limit, 0.001, math.inf)
-        if self._pending(overwrite) or self._stale(self.folder.runs()):
-            versions = {name: entry.settings for name, entry in self._entries.items()}
-            with job_pool(scheduler, workers) as pool, self.folder.claimed(versions):
-                pending = self._pending(overwrite)  # Another suite may have ended meanwhile.
-                self.folder.create()
-                if stale := self._stale(self.folder.runs()):
-                    place = self.folder.set_aside(stale)
-                    note = f"moved the runs of an earlier version, {len(stale)} in all, to {place}"
-                    warnings.warn(note, stacklevel=3)
-                self._run_all(pool, pending, time_limit, progress)
-        order = list(self._entries)
-        runs = [run for run in self.folder.runs() if run.split == self._split]
-        runs.sort(key=lambda run: order.index(run.learner) if run.learner in order else len(order))
-        shown = self._tasks if self._named_tasks or not runs else []
-        return SuiteReport(
-            runs, [task.name for task in shown], split=self._split, baseline=self._baseline
-        )
-
-    def _stale(self, stored: Sequence[Run]) -> list[Run]:
-        """The finished runs whose learner has changed."""
-        versions: dict[str, Any] = {name: entry.settings for name, entry in self._entries.items()}
-        stale = [
-            run
-            for run in stored
-            if run.measured
-            and versions.setdefault(run.learner, run.learner_settings) != run.learner_settings
+    require_extra("report", "the suite")
+    folder, chosen = SuiteFolder(out, check.choice("split", split, LEVELS)), find_tasks(tasks)
+    numbers = sorted({check.integer("a seed", seed, 0, _LARGEST_SEED) for seed in seeds})
+    if not numbers:
+        raise ValueError("the suite needs at least one seed")
+    keywords = dict(sorted((settings or {}).items()))
+    entries = _entries(learners, keywords, chosen[0])
+    if baseline is not None:
+        others = [
+            run.learner for run in (*folder.runs(), *published()["runs"]) if run.split == split
         ]
-        for run in stale:
-            if run.learner not in self._entries:
-                raise ValueError(
-                    f"{self.folder.path} holds runs of {run.learner} with other code or settings "
-                    "than its others: move one version out, or run it with overwrite=True"
-                )
-        return stale
+        check.choice("baseline", baseline, dict.fromkeys([*entries, *others]))
+    # Seed by seed, so that a suite that is stopped early has covered every task.
+    wanted = itertools.product(numbers, entries.values(), chosen)
+    planned = (_plan(learner, keywords, task, seed) for seed, learner, task in wanted)
+    plans = {folder.place(Run.of(plan, split)): plan for plan in planned}
+    if plans:
+        Scheduler(workers, scheduler, time_limit, overwrite, resume, progress).run(folder, plans)
 
-    def _outgrown(self, run: Run) -> bool:
-        """Whether it was this package that changed, so that the user need not be asked."""
-        entry = self._entries[run.learner]
-        known_otherwise = "callable" in entry.settings or "imports" in entry.settings
-        from_format_1 = known_otherwise and run.learner_settings.keys() == {"code"}
-        same_built_in = entry.source.get("name") == run.learner.partition(" ")[0]
-        stored_code = run.learner_settings.keys() & {"code", "callable"}
-        same_keywords = run.keywords == entry.settings.get("keywords", {})
-        return from_format_1 or (same_built_in and not stored_code and same_keywords)
+    folder.check_one_version_each(stored := folder.runs())
+    order = {name: place for place, name in enumerate(entries)}
+    runs = [run for run in stored if run.split == split]
+    runs.sort(key=lambda run: order.get(run.learner, len(order)))
+    shown = [task.name for task in chosen] if tasks or not runs else []
+    asked = [run for run in runs if folder.place(run) in plans] if plans else None
+    return SuiteReport(runs, shown, split=split, baseline=baseline, asked=asked)
 
-    def _pending(self, overwrite: bool) -> list[Run]:
-        if not overwrite and (objection := self.objection()):
-            raise ValueError(objection)
-        stored = {self.folder.place(run): run for run in self.folder.runs() if run.measured}
-        # Seed by seed, so that a suite that is stopped early has covered every task.
-        wanted = itertools.product(self._seeds, self._entries.values(), self._tasks)
-        runs = (
-            Run(entry.name, task.name, seed, entry.settings, split=self._split)
-            for seed, entry, task in wanted
-        )
-        return [
-            run
-            for run in runs
-            if (old := stored.get(self.folder.place(run))) is None
-            or old.learner_settings != run.learner_settings
-        ]
 
-    def _run_all(
-        self, pool: JobPool, pending: Sequence[Run], time_limit: float | None, progress: bool
-    ) -> None:
-        from crossing_training.suite import job
+def _entries(learners: Any, keywords: dict[str, Any], task: SuiteTask) -> dict[str, RunLearner]:
+    """Each learner by its name. The keywords become part of a name that was not given."""
+    entries: dict[str, RunLearner] = {}
+    for given, source in named_learners(learners):
+        learner = RunLearner.of(source, given)
+        if keywords.keys() & {"steps", "gamma"}:
+            raise ValueError(f"{learner.name} cannot take these settings: each task fixes its own")
+        plan = RunSettings(task.env_id, 0, "compiled", _recipe(learner, keywords, task), learner)
+        check_learner(plan)
+        if (
+            learner.built_in and learner.built_in in HYPERPARAMETERS
+        ):  # A change to its defaults makes it another, too.
+            defaults = plain_recipe(learner.built_in, "", 1, 1, {})
+            digest = hashlib.sha256(repr(defaults.hyperparameters).encode())
+            digest.update(repr((defaults.n_envs, defaults.network)).encode())
+            version = f"{learner.identity['version']}-{digest.hexdigest()[:8]}"
+            learner = replace(learner, identity={**learner.identity, "version": version})
+        words = [f"{name}={value}" for name, value in keywords.items() if given is None]
+        learner = replace(learner, name=" ".join([learner.name, *words]))
+        if entries.setdefault(learner.name, learner).target != learner.target:
+            raise ValueError(f"two learners are called {learner.name!r}: give each its own name")
+    return entries
 
-        runs: Mapping[Path, Run] = {self.folder.place(run): run for run in pending}
-        for run in self.folder.runs():
-            entry = self._entries.get(run.learner)
-            changed = entry is not None and run.learner_settings != entry.settings
-            if not run.measured and (changed or self.folder.place(run) in runs):
-                self.folder.clear(run)
-        jobs = {}
-        for place, run in runs.items():
-            source = self._entries[run.learner].source
-            jobs[place] = {"run": run.to_row(), "settings": run.learner_settings, "source": source}
-        target, prepare = (f"{job.__name__}:{one.__name__}" for one in (job.suite_job, job.prepare))
-        with show_progress("Suite", len(jobs), shown=progress) as advance:
-            finishing = pool.run(target, jobs, foreign=True, time_limit=time_limit, prepare=prepare)
-            for done, (place, failure) in enumerate(finishing, start=1):
-                run = runs[place]
-                job.record_failure(place, run, failure or "it ended with no result")
-                advance(done, f"{run.learner!r} on {run.task}, seed {run.seed}")
+
+def _plan(learner: RunLearner, keywords: dict[str, Any], task: SuiteTask, seed: int) -> RunSettings:
+    as_stored = json.loads(json.dumps(keywords))
+    return RunSettings(task.env_id, seed, "compiled", _recipe(learner, as_stored, task), learner)
+
+
+def _recipe(learner: RunLearner, keywords: dict[str, Any], task: SuiteTask) -> Recipe:
+    validations = 10 if learner.built_in else 20  # A built-in learner yields after every rollout.
+    hyperparameters = {**keywords, "gamma": task.gamma}
+    return Recipe(FUNCTION, task.steps, 1, validations, hyperparameters=hyperparameters)

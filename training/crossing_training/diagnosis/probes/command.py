@@ -5,8 +5,7 @@ import pickle
 import sys
 import tempfile
 from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +20,7 @@ from crossing_training.reports.files import table_format, write_table
 from crossing_training.reports.outputs import check_outputs, printable, write_output, write_reports
 from crossing_training.reports.progress import progress
 from crossing_training.reports.tables import Table
-from crossing_training.runs.jobs.imports import search_path
-from crossing_training.runs.jobs.launch import JobProcess
+from crossing_training.runs.jobs.launch import Launch, run_jobs
 
 _STATE = "state.pickle"
 _LOADING, _REFUSED, _DONE = "it loaded", "refused", "done"
@@ -60,31 +58,28 @@ def run_probes(
 
 def _in_a_child(name: str, request: Request, time_limit: float | None) -> tuple[Any, ...]:
     """Its results, the stage that it came to, any error, and whether Ctrl-C was pressed."""
-    settings, ending, interrupted = {"learner": name, **asdict(request)}, "it exited", False
-    order = {"target": f"{__name__}:examine", "settings": settings, "time_limit": time_limit}
-    with tempfile.TemporaryDirectory(prefix="crossing-") as folder:
-        _save(Path(folder), {}, _LOADING)
-        with closing(JobProcess(1, search_path(), quiet=False)) as job:
-            try:
-                job.run(order | {"folder": folder, "foreign": True, "scratch": True}, lambda: False)
-            except RuntimeError as failure:
-                ending = str(failure)
-            except KeyboardInterrupt:
-                ending, interrupted = "it was interrupted", True
-            results, stage, error = pickle.loads(Path(folder, _STATE).read_bytes())
+    job = pickle.dumps(partial(_examine, name, request))
+    launch, interrupted = Launch(time_limit=time_limit, quiet=False), False
+    with tempfile.TemporaryDirectory(prefix="crossing-") as scratch:
+        _save(folder := Path(scratch), {}, _LOADING)
+        try:
+            [(_, ending)] = run_jobs({folder: job}, launch, folder)
+        except KeyboardInterrupt:
+            ending, interrupted = "it was interrupted", True
+        results, stage, error = pickle.loads((folder / _STATE).read_bytes())
     if stage not in (_REFUSED, _DONE):
         if sys.stderr.isatty():
             print(file=sys.stderr)  # The child's progress bar is still on this line.
-        error = f"The learner did not finish: {ending} while {stage}."
+        error = f"The learner did not finish: {ending or 'it exited'} while {stage}."
     return results, stage, error, interrupted
 
 
-def examine(folder: Path, settings: dict[str, Any]) -> None:
+def _examine(name: str, request: Request, folder: Path) -> None:
     """The child's job. Before each run it saves what it has, as that run may be its last."""
     sys.stdout = sys.stderr  # Or what a learner prints would wait in a buffer.
-    name, told = settings.pop("learner"), set[str]()
+    told = set[str]()
     try:
-        learner, request = load_learner(name), Request(**settings)
+        learner = load_learner(name)
     except (ValueError, MissingExtraError) as refusal:
         _save(folder, {}, _REFUSED, str(refusal))
         return

@@ -1,27 +1,14 @@
 """Level replay as a Stable-Baselines3 callback."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
 from crossing_env._support import validation as check
-from crossing_training.learners.curriculum.level_replay import LevelReplay, learnability
+from crossing_training.learners.curriculum.level_replay import LevelReplay, level_replay_for
 from crossing_training.learners.recipes.recipe import LEVEL_REPLAY_SCORES
-
-
-def replayable_levels(options: Mapping[str, Any], score: Any, on_policy: bool) -> int:
-    """How many levels there are to weigh. Raises ValueError where this score cannot be used."""
-    if options["num_levels"] is None and options["levels"] is None:
-        raise ValueError("level replay needs a limited range of levels: set num_levels")
-    if options["level_order"] != "random":
-        raise ValueError('level replay needs level_order="random"')
-    if score == "regret" and not options["report_regret"]:
-        raise ValueError("level replay by regret needs an environment with report_regret=True")
-    if score == "value-loss" and not on_policy:
-        raise ValueError("level replay by value-loss needs advantages, as PPO and A2C have")
-    return int(options["num_levels"] or len(options["levels"]) - options["start_level"])
 
 
 class LevelReplayCallback(BaseCallback):
@@ -46,12 +33,10 @@ class LevelReplayCallback(BaseCallback):
         self._figures: list[float] = []
 
     def _init_callback(self) -> None:
-        options = self.training_env.get_attr("options", 0)[0]
-        count = replayable_levels(options, self._score, hasattr(self.model, "rollout_buffer"))
-        score = learnability if self._score == "learnability" else None
         if not hasattr(self, "replay"):  # A second call of `learn` carries on.
-            first = options["start_level"]
-            self.replay = LevelReplay(count, score, start_level=first, **self._keywords)
+            options = self.training_env.get_attr("options", 0)[0]
+            on_policy = hasattr(self.model, "rollout_buffer")
+            self.replay = level_replay_for(options, self._score, on_policy, **self._keywords)
 
     def _on_rollout_start(self) -> None:
         if self._score == "value-loss":  # A rollout that was stopped early has no advantages.

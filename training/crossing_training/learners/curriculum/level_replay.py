@@ -1,6 +1,6 @@
 """Level replay: drawing the levels that have the most to teach. It works from any training loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -94,6 +94,24 @@ class LevelReplay:
 
     def _mixed(self, priorities: Floats, waits: NDArray[np.int64]) -> Floats:
         return (1 - self._staleness) * _shares(priorities) + self._staleness * _shares(waits)
+
+
+def level_replay_for(
+    options: Mapping[str, Any], score: Any, on_policy: bool, **keywords: Any
+) -> LevelReplay:
+    """A sampler for an environment's levels. Raises ValueError where this score cannot be used."""
+    if options["num_levels"] is None and options["levels"] is None:
+        raise ValueError("level replay needs a limited range of levels: set num_levels")
+    if options["level_order"] != "random":
+        raise ValueError('level replay needs level_order="random"')
+    if score == "regret" and not options["report_regret"]:
+        raise ValueError("level replay by regret needs an environment with report_regret=True")
+    if score == "value-loss" and not on_policy:
+        raise ValueError("level replay by value-loss needs advantages, as PPO and A2C have")
+    first = options["start_level"]
+    count = options["num_levels"] or len(options["levels"]) - first
+    to_score = learnability if score == "learnability" else None
+    return LevelReplay(count, to_score, start_level=first, **keywords)
 
 
 def _by_rank(scores: Floats, temperature: float) -> Floats:

@@ -22,13 +22,15 @@ def whole_count(name: str, value: Any, low: int = 1, high: int = 10**12) -> int:
 
 
 LEVEL_REPLAY_SCORES = ("regret", "learnability", "value-loss")
-_SHARED: dict[str, Check] = {
+FUNCTION = "function"
+"""The algorithm of a recipe for a learner function, whose keywords are its hyperparameters."""
+
+_COMMON: dict[str, Check] = {
     "level_replay": partial(check.choice, choices=LEVEL_REPLAY_SCORES),
     "learning_rate": FRACTION,
-    "final_learning_rate": FRACTION,
     "gamma": FRACTION,
-    "max_grad_norm": _AMOUNT,
 }
+_SHARED: dict[str, Check] = {**_COMMON, "final_learning_rate": FRACTION, "max_grad_norm": _AMOUNT}
 _ACTOR_CRITIC: dict[str, Check] = {
     **_SHARED,
     "n_steps": partial(whole_count, high=10**6),
@@ -63,14 +65,33 @@ _FAMILIES: Mapping[str, Mapping[str, Check]] = {
         "exploration_final_eps": FRACTION,
     },
 }
-HYPERPARAMETERS = {name: _FAMILIES[algorithm.family] for name, algorithm in ALGORITHMS.items()}
+HYPERPARAMETERS: Mapping[str, Mapping[str, Check]] = {
+    **{name: _FAMILIES[algorithm.family] for name, algorithm in ALGORITHMS.items()},
+    "pqn": {
+        **_COMMON,
+        "rollout_steps": partial(whole_count, high=10**6),
+        "minibatches": partial(whole_count, high=10**6),
+        "adam_beta1": partial(check.number, low=0, high=0.999999),
+        "adam_beta2": partial(check.number, low=0, high=0.999999),
+        "weight_decay": _AMOUNT,
+        "q_lambda": FRACTION,
+        "exploration_fraction": FRACTION,
+        "final_epsilon": FRACTION,
+    },
+    "q-learning": {"learning_rate": FRACTION, "gamma": FRACTION, "final_epsilon": FRACTION},
+    FUNCTION: {"gamma": FRACTION},
+}
 
 
 def algorithm_name(value: Any) -> str:
     """`maskable-ppo` for `MaskablePPO` or `maskable_ppo`, and so on."""
-    plain = {name.replace("-", ""): name for name in ALGORITHMS}
-    found = plain.get(str(value).lower().replace("_", "").replace("-", ""))
-    return found or check.choice("algorithm", value, ALGORITHMS)
+    names = {spelling(name): name for name in HYPERPARAMETERS}
+    return names.get(spelling(value)) or check.choice("algorithm", value, HYPERPARAMETERS)
+
+
+def spelling(name: Any) -> str:
+    """A name without the case, hyphens and underscores that people write differently."""
+    return str(name).strip().lower().replace("_", "").replace("-", "")
 
 
 @dataclass(frozen=True)
@@ -100,10 +121,12 @@ class Recipe:
         for name in ("env", "network", "hyperparameters"):
             values[name] = dict(check.mapping(name, values[name]))
         checks = HYPERPARAMETERS[self.algorithm]
-        check.known_keys(f"{self.algorithm} hyperparameter", self.hyperparameters, checks)
-        values["hyperparameters"] = {
-            name: checks[name](name, value) for name, value in self.hyperparameters.items()
-        }
+        if self.algorithm != FUNCTION:
+            check.known_keys(f"{self.algorithm} hyperparameter", self.hyperparameters, checks)
+        elif self.network or self.curriculum or self.n_envs > 1:
+            raise ValueError("a learner function sets its own network, n_envs and curriculum")
+        for name in self.hyperparameters.keys() & checks.keys():
+            self.hyperparameters[name] = checks[name](name, self.hyperparameters[name])
         self._check_curriculum()
 
     @classmethod

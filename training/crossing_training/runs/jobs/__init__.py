@@ -1,9 +1,5 @@
 """Running jobs, each in a process of its own, on this machine or on a Dask cluster.
 
-SB3 seeds global generators, so jobs in two threads of one worker would disturb each other; and a
-job that crashes then takes no other with it.
+A pool such as loky's will not do. There, one job that crashes fails all the others, a running job
+cannot be stopped at a time limit, and a job inherits the globals that the one before it left.
 """
-
-from crossing_training.runs.jobs.pool import JobPool, job_pool, store_files
-
-__all__ = ["JobPool", "job_pool", "store_files"]
