@@ -33,10 +33,8 @@ class FollowsSpec:
         # `make` gives the limit only to its TimeLimit wrapper, which can shorten an episode but
         # not lengthen it. Its local variables are the one place to learn the limit from.
         caller = sys._getframe(1)
-        if (caller.f_globals.get("__name__"), caller.f_code.co_name) == (
-            EnvSpec.__module__,
-            "make",
-        ):
+        in_gymnasium = caller.f_globals.get("__name__") == EnvSpec.__module__
+        if in_gymnasium and caller.f_code.co_name == "make":
             limit, stored = caller.f_locals["max_episode_steps"], caller.f_locals["env_spec"]
             if limit != -1:
                 spec.max_episode_steps = stored.max_episode_steps if limit is None else limit

@@ -96,18 +96,15 @@ def _in_the_loop(seconds: float) -> Iterator[Row]:
     yield compare("The batch with report_regret", regret, "without", plain, seconds, 0.7)
     weighted = batch(MEDIUM, _COUNT, weighted=True, num_levels=10_000)
     yield compare("Weights over 10,000 levels", weighted, "uniform", listed, seconds, 0.7)
-    cartpole = workloads.single(gymnasium.make("CartPole-v1"))
-    for work, stored in (("q_values of stored states", True), ("The batch's q_values", False)):
-        ours = workloads.labelling(50_000 if seconds >= 1 else 1, stored=stored)
-        yield compare(
-            work, ours, "one CartPole, a step for a label", cartpole, seconds, 0.4, "labels/s"
-        )
 
 
 def _answer_key(seconds: float) -> Iterator[Row]:
-    for slip in (0.0, 0.1):
-        (turns,) = rates([workloads.solving(slip)], seconds)
-        yield Row(f"Q* of Medium levels, slip {slip:g}", statistics.median(turns), "levels/s")
+    for work, workload, unit in (
+        ("Q* of Medium levels, slip 0", workloads.solving(0.0), "levels/s"),
+        ("Q* of Medium levels, slip 0.1", workloads.solving(0.1), "levels/s"),
+        ("Q* of stored states of optimal play", workloads.labelling(), "labels/s"),
+    ):
+        yield Row(work, statistics.median(rates([workload], seconds)[0]), unit)
 
 
 GROUPS: dict[str, Callable[[float], Iterable[Row]]] = {

@@ -1,7 +1,6 @@
 """The work that is timed. Actions are drawn beforehand, so only the environment is on the clock."""
 
 import itertools
-import math
 import time
 from collections.abc import Callable
 from typing import Any
@@ -73,24 +72,15 @@ def single(
     return run
 
 
-def labelling(count: int, *, stored: bool) -> Workload:
-    """Q* for about `count` states of optimal Medium play, stored and shuffled or live."""
-    envs = CrossingVectorEnv(1024)
+def labelling() -> Workload:
+    """Q* for about 20,000 stored states of optimal play on Medium."""
+    envs, rows = CrossingVectorEnv(256), []
     envs.reset(seed=0)
-
-    def run() -> tuple[float, float]:
-        rows, seconds = [], 0.0
-        for _ in range(math.ceil(count / 1024)):
-            seconds += timed(
-                1, lambda: rows.append(envs.get_state_array() if stored else envs.q_values())
-            )()[1]
-            envs.step(envs.optimal_actions().argmax(axis=1))
-        if stored:
-            states = np.random.default_rng(0).permutation(np.concatenate(rows))
-            seconds += timed(1, lambda: q_values(states))()[1]
-        return 1024 * len(rows), seconds
-
-    return run
+    for _ in range(80):
+        rows.append(envs.get_state_array())
+        envs.step(envs.optimal_actions().argmax(axis=1))
+    states = np.concatenate(rows)
+    return timed(len(states), lambda: q_values(states))
 
 
 def solving(slip: float) -> Workload:
