@@ -5,7 +5,7 @@ from typing import Any
 
 from crossing_training.benchmark.tables import environment_tables, seed_tables
 from crossing_training.reports.tables import Table, plain_text
-from crossing_training.scoring.results import FORMAT, Result, results_json  # noqa: F401
+from crossing_training.scoring.results import Result, results_json
 
 
 @dataclass

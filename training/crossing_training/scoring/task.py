@@ -17,6 +17,7 @@ from crossing_env.registration import id_options
 from crossing_env.rewards import STEPS_PER_ROW, Rewards
 from crossing_env.settings import Dynamics, Settings
 from crossing_env.views.themes import Theme
+from crossing_training import migrations
 from crossing_training.scoring.environments import (
     full_options,
     is_own_id,
@@ -71,8 +72,7 @@ class Task:
         self._first_seed = np.random.SeedSequence(self.seed).generate_state(1, np.uint64)[0]
         self._exact_bests: dict[int, float] = {}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, settings=state.get("settings") or state["setup"])  # Format 1.
+    __setstate__ = migrations.upgrade
 
     def settings_for(self, observation: Mapping[str, Any]) -> Settings:
         """The settings for a policy that declares these observation options."""
