@@ -42,4 +42,5 @@ def make_game(rng):
     return NoTailgating(player, lanes, goal_row=GOAL_ROW)
 
 
-gymnasium.register("Rush-v0", "crossing_env:GameEnv", kwargs={"make_game": make_game})
+options = {"make_game": make_game, "view_radius": 2, "lookahead": 0}
+gymnasium.register("Rush-v0", "crossing_env:GameEnv", kwargs=options)

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import re
 from functools import partial
 
 import gymnasium
@@ -16,7 +17,7 @@ from stable_baselines3.common.env_checker import check_env as check_sb3
 from crossing_env import CrossingEnv, CrossingVectorEnv, GameEnv, LaneSpec, Level, generate_level
 from crossing_env.model import Game, Lane, Player, Position, Vehicle
 from crossing_env.rewards import Rewards
-from tests.helpers import HOPELESS, PRESETS, example, levels
+from tests.helpers import HOPELESS, PRESETS, ROOT, example, levels, python
 
 UP, DOWN, LEFT, RIGHT = range(4)
 ROAD = example("first_road")
@@ -246,3 +247,24 @@ class Special(Level):
 def test_what_only_game_env_can_play_is_refused_with_its_name(make, use):
     with pytest.raises(ValueError, match="GameEnv"):
         use(make)
+
+
+def test_the_tutorial_shows_the_example_file():
+    code = (ROOT / "examples" / "own_game.py").read_text().split('"""\n\n', 1)[1]
+    assert code in (ROOT / "docs" / "tutorial-own-game.md").read_text()
+
+
+@pytest.mark.slow
+def test_the_tutorials_agents_win_far_more_often_than_random_play(tmp_path):
+    page = (ROOT / "docs" / "tutorial-own-game.md").read_text()
+    game, ppo, _ = re.findall("^```python\n(.*?)^```", page, re.S | re.M)
+    (tmp_path / "mine.py").write_text(game)
+    comparison = """
+from crossing_training import train
+policies = {"ppo": model, "pqn": train("mine:Rush-v0", algo="pqn", out="run"), "random": "random"}
+print(*(evaluate(agent, "Rush-v0", episodes=200).results[0].figures["win_rate"]
+        for agent in policies.values()))
+"""
+    last_line = python(f"import mine\n{ppo}{comparison}", cwd=tmp_path).splitlines()[-1]
+    ppo_wins, pqn_wins, random_wins = map(float, last_line.split())
+    assert min(ppo_wins, pqn_wins) > 0.3 > 0.02 > random_wins
