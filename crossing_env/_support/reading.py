@@ -94,8 +94,8 @@ def read_versioned_json(path: Path, newest_format: int, keys: tuple[str, ...]) -
 
 def check_archive(archive: zipfile.ZipFile, most_bytes: int, ignoring: str = "") -> None:
     """Refuse a zip file that would unpack to more than this, one member aside."""
-    members = [one for one in archive.infolist() if one.filename != ignoring]
-    if len(members) > _MOST_MEMBERS or sum(one.file_size for one in members) > most_bytes:
+    members = [member for member in archive.infolist() if member.filename != ignoring]
+    if len(members) > _MOST_MEMBERS or sum(member.file_size for member in members) > most_bytes:
         raise ValueError(
             f"it unpacks to more than the limit of {most_bytes / 1e6:,.0f} MB "
             f"in {_MOST_MEMBERS:,} members"

@@ -41,7 +41,7 @@ class Engine(BatchArrays):
             chosen = np.ones(self.num_envs, np.bool_)
         elif not chosen.all():
             self.require_episodes()
-            seeds, numbers = (without_placeholders(one, chosen) for one in (seeds, numbers))
+            seeds, numbers = (without_placeholders(given, chosen) for given in (seeds, numbers))
         seeded, keys = seed_keys(seeds, self.num_envs, self._long_seeds)
         starts, numbers = own_levels(numbers, self.num_envs, self.settings)
         requested = requested_numbers(numbers, self.num_envs, self.settings)

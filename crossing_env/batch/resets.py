@@ -48,9 +48,11 @@ def own_levels(levels: Any, count: int, settings: Settings) -> tuple[dict[int, S
         return dict.fromkeys(range(count), settings.start_of(levels)), None
     if isinstance(levels, list | tuple) or getattr(levels, "dtype", None) == np.object_:
         starts = {
-            at: settings.start_of(one) for at, one in enumerate(levels) if isinstance(one, Level)
+            at: settings.start_of(level)
+            for at, level in enumerate(levels)
+            if isinstance(level, Level)
         }
-        return starts, [None if at in starts else one for at, one in enumerate(levels)]
+        return starts, [None if at in starts else level for at, level in enumerate(levels)]
     return {}, levels
 
 
@@ -66,7 +68,7 @@ def requested_numbers(numbers: Any, count: int, options: Settings) -> NDArray[np
             options.checked_number(extreme)
         return numbers.astype(np.int64)
     checked = options.checked_number
-    return np.array([layout.DRAW if one is None else checked(one) for one in numbers])
+    return np.array([layout.DRAW if level is None else checked(level) for level in numbers])
 
 
 def checked_mask(mask: Any, count: int) -> NDArray[np.bool_]:

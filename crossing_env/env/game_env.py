@@ -53,7 +53,7 @@ class GameEnv(FollowsSpec, gymnasium.Env[Any, Any]):
         reward: `reward(before, after)` gives a step's reward from two `TurnResult`s, which are
             the same after a rejected move. None is the `progress` rewards.
         max_steps: The steps after which an episode is truncated. None is 8 times the goal row.
-        render_mode: `ansi`, `rgb_array`, `human` or None.
+        render_mode: `ansi`, `rgb_array`, `human` or None. It draws up to 60 x 128 cells.
         **planes: `view_radius`, `lookahead`, `flatten` and `dtype`, as in `CrossingEnv`.
     """
 

@@ -44,8 +44,8 @@ _recent = _Recent()
 
 def solved_q(levels: PackedLevels, index: int, terms: Terms) -> Floats:
     """One level's Q*, with shape (period, rows, width, 4)."""
-    (rewards, slip, gamma), one = terms, slice(index, index + 1)
-    level = PackedLevels(levels.headers[one], levels.lanes[one], levels.motions)
+    (rewards, slip, gamma), own = terms, slice(index, index + 1)
+    level = PackedLevels(levels.headers[own], levels.lanes[own], levels.motions)
     shape = level.state_shape
     q = optimal_q(shape, *tabulate(level, rewards), rewards.per_step(shape[1] - 1), gamma, slip)
     return q.reshape(*shape, 4)

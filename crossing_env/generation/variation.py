@@ -65,4 +65,4 @@ def _edited(level: Level, rng: np.random.Generator) -> Level:
         if not other.rail:
             edits.append(replace(lane, speeds=other.speeds))
     edited = edits[rng.integers(len(edits))]
-    return replace(level, lanes=tuple(edited if one is lane else one for one in level.lanes))
+    return replace(level, lanes=tuple(edited if old is lane else old for old in level.lanes))

@@ -145,7 +145,7 @@ class CrossingJaxEnv(environment.Environment):
                 f"these params were made with {params.layout}, but this environment has "
                 f"{self._view.layout}: use the environment that came with them"
             )
-        given, own = (one.pool.timetable.shape[-2:] for one in (params, self._params))
+        given, own = (choice.pool.timetable.shape[-2:] for choice in (params, self._params))
         if self._view.radius is None and given != own:
             raise ValueError(
                 f"these params hold boards of shape {given}, but this environment observes "

@@ -45,7 +45,9 @@ class MotionTable(OwnArrays):
         if self.motions[: len(other.motions)] == other.motions:
             return self
         used = np.unique(lanes["motion"]).tolist()
-        added = [other.motions[one] for one in used if other.motions[one] not in self.numbers]
+        added = [
+            other.motions[number] for number in used if other.motions[number] not in self.numbers
+        ]
         table = MotionTable([*self.motions, *added]) if added else self
         numbers = np.array([table.numbers.get(motion, 0) for motion in other.motions])
         lanes["motion"] = numbers[lanes["motion"]]

@@ -45,7 +45,9 @@ def level_sources(levels: LevelsLike) -> list[LevelLike]:
     elif isinstance(levels, set | frozenset):
         raise ValueError("levels must be a list: a set has no order to number them by")
     items = list(levels)
-    found = [one for item in ([items] if _are_rows(items) else items) for one in _sources_in(item)]
+    found = [
+        source for item in ([items] if _are_rows(items) else items) for source in _sources_in(item)
+    ]
     if not found:
         raise ValueError("levels is empty: give at least one level")
     return found

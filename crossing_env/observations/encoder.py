@@ -65,7 +65,7 @@ class Encoder:
         levels = PackedLevels(boards.envs["header"], boards.lanes, boards.motions)
         places: Any = boards.envs[["turn", "row", "column"]].tolist()
         games = zip(map(levels.level, range(len(places))), places, strict=True)
-        return np.array([self.encode(one, one.game_at(*at).snapshot()) for one, at in games])
+        return np.array([self.encode(level, level.game_at(*at).snapshot()) for level, at in games])
 
     def for_levels(self, playlist: Playlist) -> Self:
         """The encoder that these other levels would need."""

@@ -31,7 +31,7 @@ class Dynamics:
     def from_options(cls, options: Mapping[str, Any]) -> "Dynamics":
         """The dynamics for a full set of environment options."""
         scheme = id_options(options["base_preset"]).get("rewards", "progress")
-        own = {one.name: options[one.name] for one in fields(cls)}
+        own = {option.name: options[option.name] for option in fields(cls)}
         own["rewards"] = parse_rewards(own["rewards"], scheme)
         return cls(**own)
 

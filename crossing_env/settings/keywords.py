@@ -76,11 +76,15 @@ def spells_out_options(maker: Maker) -> Maker:
     """Show and explain each option in place of `**options`, in `help` and the API reference."""
     function = vars(maker).get("__init__", maker)
     signature = inspect.signature(function)
-    own = [one for name, one in signature.parameters.items() if name not in ("options", "_parsed")]
+    own = [
+        value for name, value in signature.parameters.items() if name not in ("options", "_parsed")
+    ]
     types = {"render_mode": str | None} | get_type_hints(EnvOptions)
     spelled = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=one, annotation=types[name])
-        for name, one in DEFAULTS.items()
+        inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=value, annotation=types[name]
+        )
+        for name, value in DEFAULTS.items()
         if name not in signature.parameters
     ]
     vars(function)["__signature__"] = signature.replace(parameters=own + spelled)

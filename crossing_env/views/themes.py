@@ -92,4 +92,4 @@ def rgb(color: str) -> Color:
 def blend(first: str, second: str, share: float) -> str:
     """The colour `share` of the way from the first to the second."""
     pairs = zip(rgb(first), rgb(second), strict=True)
-    return "#" + bytes(round(one + (other - one) * share) for one, other in pairs).hex()
+    return "#" + bytes(round(start + (other - start) * share) for start, other in pairs).hex()

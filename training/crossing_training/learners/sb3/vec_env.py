@@ -61,9 +61,9 @@ class CrossingVecEnv(BatchMethods, VecEnv):
         """Begin episodes, using up what `seed` and `set_options` stored."""
         seeds, options = self._seeds, self._options
         self._reset_options()
-        for one in options:
-            check.known_keys("reset option", one, ["level"])
-        numbers: list[Any] = [one.get("level") for one in options]
+        for given in options:
+            check.known_keys("reset option", given, ["level"])
+        numbers: list[Any] = [given.get("level") for given in options]
         # set_options({"level": array}) gives every environment the whole array.
         report = self._engine.reset(seeds, numbers[0] if np.ndim(numbers[0]) else numbers)
         self._reset_seeds()  # Only now, so that refused options do not cost the seed.

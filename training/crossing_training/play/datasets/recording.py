@@ -179,7 +179,7 @@ class _Recorder:
             rewards=rewards,
             terminations=terminations,
             truncations=truncations,
-            infos={name: np.array([one[name] for one in infos]) for name in info},
+            infos={name: np.array([step_info[name] for step_info in infos]) for name in info},
         )
 
     def _reset_options(self, index: int) -> dict[str, int] | None:
