@@ -38,7 +38,7 @@ class Trial:
     endings: list[tuple[int, int, bool]] = field(default_factory=list)  # step, length, terminated
     faults: dict[str, Fault] = field(default_factory=dict)
     masked: bool = False
-    seconds: float = 0.0  # of play, without the constructor
+    seconds: float = 0.0  # of play after the first step
 
     @property
     def holds_one_action(self) -> bool:
@@ -72,7 +72,7 @@ def explore(
     try:
         with journal.open("wb", buffering=0) as file:
             env = names["make_env"]()
-            began, length, ours = time.monotonic(), 0, is_ours(env)
+            length, ours = 0, is_ours(env)
             rng = np.random.default_rng(seed + 1)
             env.action_space.seed(seed + 2)  # The same seed would give the environment's own draws.
             np.random.random(), random.random()  # So that seeding them again shows as a change.
@@ -86,6 +86,8 @@ def explore(
                     output = env.reset()
                     continue
                 mask = _checked_mask(trial, env, output) if trial.masked or length < 2 else None
+                if len(trial.actions) < 2:  # The first step may compile.
+                    began = time.monotonic()
                 trial.seconds = time.monotonic() - began
                 out_of_time = trial.seconds > seconds and len(trial.actions) > 1
                 if len(trial.actions) == steps or out_of_time or "empty_mask" in trial.faults:

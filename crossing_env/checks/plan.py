@@ -111,6 +111,7 @@ def _across_processes(
     for worker in workers:
         if anew:
             session.workers[worker].close()
+        session.deadline += session.start_seconds * (anew or worker > 0)  # Imports are not play.
         replay = partial(experiments.replay, trials=trials)
         plays.append(session.call(replay, worker=worker, longer=START_SECONDS))
     for trial, first, second in zip(trials, *plays, strict=True):

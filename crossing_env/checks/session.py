@@ -27,6 +27,7 @@ class Session:
     """Without workers, `load` is a function and the environment runs in this process."""
 
     traits: Traits
+    start_seconds: float
 
     def __init__(
         self,
@@ -71,7 +72,8 @@ class Session:
         self.traits, self.drifts = traits, traits.normalises or traits.nondeterministic
         most = _OUR_STEPS if traits.ours else _STEPS
         self._budget = self._budget or round(most * max(self.seconds / TIME_LIMIT, 1))
-        self._patience += 4 * (time.monotonic() - began)  # An experiment makes several.
+        self.start_seconds = time.monotonic() - began
+        self._patience += 4 * self.start_seconds  # An experiment makes several.
         self._patience += START_SECONDS * traits.ours  # A first run compiles our kernels.
         self.deadline = time.monotonic() + self.seconds
         return True
