@@ -47,7 +47,7 @@ $crossing probe q-learning --only timeouts | grep "Every probe passed"
 # The script's own environment has an older Gymnasium, and not this package.
 "${OLD_PYTHON:-../plain/bin/python}" -m venv ../old
 ../old/bin/pip install --quiet gymnasium==0.29.1 gym==0.26.2 "numpy<2"
-cp "$checkout/scripts/audit_learner.py" train.py
+cp "$checkout/tests/crossing_training/auditing/numpy_learner.py" train.py
 audit_scripts() {
   $crossing audit -- ../old/bin/python train.py loop=workers | grep "Every check passed"
   status=0

@@ -4,22 +4,26 @@ A right learner first prefers whatever its first weights do, and then the immedi
 wrong preference counts only beside right ones that are harder to learn, and only if it lasts.
 """
 
-from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crossing_training.diagnosis.audit.evidence import Evidence
-from crossing_training.diagnosis.verdicts import FAULT, PASS
+from crossing_training.diagnosis.audit.habits import HABITS, habits
+from crossing_training.diagnosis.audit.report import AuditCheck, fault
+from crossing_training.diagnosis.audit.table import ASKED, COPIES, QUESTIONS
+from crossing_training.diagnosis.faults import FAULTS
+from crossing_training.diagnosis.verdicts import FAULT, INCONCLUSIVE, PASS
 
 _SIGMAS = 3
 _FIRM = 0.65  # The share of wrong choices that a fault needs.
-# How many of the eight questions must show a preference. In an untrained network, one does.
+# How many of the first eight questions must show a preference. In an untrained network, one does.
 _FORMED, _FORMED_FOR_A_FAULT = 5, 7
 _RIPE = 1.5  # Values must have been in use for this multiple of the steps, for a fault to show.
 _CREDIT_PATIENCE = 100_000  # A target network may be copied only once in 40,000 steps.
-_TIMEOUTS_PATIENCE = 20_000  # Sums of rewards answer the controls long before a slow critic learns.
+_LEARNING_STEPS = 30_000  # By then, nearly any learner prefers the larger of two rewards.
 
 
 class Rule(NamedTuple):
@@ -31,31 +35,38 @@ class Rule(NamedTuple):
     """The questions that it must answer rightly while it answers these wrongly."""
     hides: tuple[str, ...]
     """The checks that this fault keeps from being decided."""
+    wrong_arm: str
 
 
 _CREDIT, _TIMEOUTS = ("credit near", "credit far"), ("timeouts near", "timeouts far")
 _LATER = ("endings", "timeouts", "final-observation", "autoreset")
 RULES = {
-    "rewards": Rule(("rewards",), (), ("credit", *_LATER)),
-    "credit": Rule(_CREDIT, ("rewards", "endings"), _LATER),
-    "endings": Rule(("endings",), ("rewards",), ("final-observation", "autoreset")),
-    "timeouts": Rule(_TIMEOUTS, ("rewards", *_CREDIT), ("final-observation", "autoreset")),
-    "final-observation": Rule(("final-observation",), ("rewards", "endings"), ("autoreset",)),
+    "rewards": Rule(("rewards",), (), ("credit", *_LATER), "the smaller of two rewards"),
+    "credit": Rule(
+        _CREDIT, ("rewards", "endings"), _LATER, "a better reward that leads to a bad state"
+    ),
+    "endings": Rule(
+        ("endings",), ("rewards",), _LATER[2:], "a worse reward and a termination in a good state"
+    ),
+    "timeouts": Rule(
+        _TIMEOUTS,
+        ("rewards", *_CREDIT, "critic"),
+        _LATER[2:],
+        "a better reward and a truncation in a bad state, over one in a good state",
+    ),
+    "final-observation": Rule(
+        ("final-observation",),
+        ("rewards", "endings"),
+        ("autoreset",),
+        "a worse reward, because the episode after the truncation starts well",
+    ),
     "autoreset": Rule(
-        ("autoreset",), ("rewards", "credit far", "timeouts far", "final-observation"), ()
+        ("autoreset",),
+        ("rewards", "credit far", "timeouts far", "final-observation"),
+        (),
+        "a worse reward, and a truncation in a state that only autoreset steps make valuable",
     ),
 }
-CHECKS = ("actions", "resets", "seeding", *RULES)
-"""The checks, the most basic first."""
-
-
-class Finding(NamedTuple):
-    """A verdict, and the evidence as it stood then."""
-
-    verdict: str
-    steps: int
-    choices: dict[str, NDArray[np.int64]]
-    note: str = ""
 
 
 def preference(counts: NDArray[np.int64]) -> int:
@@ -67,99 +78,132 @@ def preference(counts: NDArray[np.int64]) -> int:
 
 
 class Judge:
-    """Looks at the evidence as it grows. A verdict, once given, stays."""
+    """Looks at the evidence of a run on the table as it grows. A verdict, once given, stays."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self.evidence = evidence
-        self.findings: dict[str, Finding] = {}
-        self.wrong_since: dict[str, int] = {}
-        self.script_ended = False
-        self._bootstraps_since = 0
-        self.steps, self.choices = evidence.recent_choices()
+        self._evidence, self._steps = evidence, 0
+        self.findings: dict[str, AuditCheck] = {}
+        self._wrong_since: dict[str, int] = {}
+        self._bootstraps_since = self._spoiled_since = self._no_critic_since = 0
 
     @property
     def faults(self) -> list[str]:
-        """The checks with a fault, the most basic first."""
-        return [name for name in CHECKS if self._verdict(name) == FAULT]
-
-    def hidden_by(self, name: str) -> str | None:
-        """The fault that keeps this check from being decided, if there is one."""
-        hiding = (one for one in self.faults if one in RULES and name in RULES[one].hides)
-        return "actions" if "actions" in self.faults else next(hiding, None)
-
-    def due(self, name: str) -> int:
-        """The step up to which the present wrong preference must last, to be a fault."""
-        since = self.wrong_since[name]
-        if name == "credit":
-            return max(4 * since, since + _CREDIT_PATIENCE)
-        if name == "timeouts" and not self.script_ended:
-            return max(2 * since, since + _TIMEOUTS_PATIENCE)
-        return 2 * since
+        """The checks with a fault."""
+        return [name for name, found in self.findings.items() if found.verdict == FAULT]
 
     @property
     def done(self) -> bool:
         """Whether more steps are of no use: after a fault, the other checks get as many again."""
-        spoiling = [name for name in self.faults if name != "seeding"]
-        first = min((self.findings[name].steps for name in spoiling), default=0)
-        decided = all(name in self.findings or self.hidden_by(name) for name in RULES)
-        return decided or 0 < first <= self.steps / 2
+        decided = all(name in self.findings or self._hidden_by(name) for name in RULES)
+        hopeless = 0 < self._no_critic_since <= self._steps - _CREDIT_PATIENCE
+        return decided or hopeless or 0 < self._spoiled_since <= self._steps / 2
 
     def look(self, *, last: bool = False) -> None:
         """Give the verdicts that the evidence now allows."""
-        self.steps, self.choices = self.evidence.recent_choices()
-        prefers = {question: preference(counts) for question, counts in self.choices.items()}
-        preferences = sum(map(abs, prefers.values()))
+        self._count_choices()
+        prefers = {question: preference(counts) for question, counts in self._choices.items()}
+        preferences = sum(map(abs, prefers.values())) - abs(prefers["critic"])
         formed = preferences >= _FORMED
         if formed and prefers["credit far"] == prefers["timeouts far"] == 1:
-            self._bootstraps_since = self._bootstraps_since or self.steps
+            self._bootstraps_since = self._bootstraps_since or self._steps
+        no_critic = formed and prefers["timeouts far"] == -1 and prefers["critic"] < 1
+        if no_critic and prefers["credit far"] == 1:
+            self._no_critic_since = self._no_critic_since or self._steps
+        elif 1 in (prefers["timeouts far"], prefers["critic"]):
+            self._no_critic_since = 0
         for name, rule in RULES.items():
-            right, wrong = self.choices[rule.questions[0]].sum(axis=0)
+            right, wrong = self._totals(rule.questions[:1])
             own = {prefers[question] for question in rule.questions}
             controlled = formed and all(prefers[question] == 1 for question in rule.controls)
             if right >= wrong:
-                self.wrong_since.pop(name, None)
+                self._wrong_since.pop(name, None)
             if own == {-1} and controlled:
-                self.wrong_since.setdefault(name, self.steps)
+                self._wrong_since.setdefault(name, self._steps)
                 firm = wrong > _FIRM * (right + wrong) and preferences >= _FORMED_FOR_A_FAULT
-                if firm and self.steps >= self.due(name):
-                    since = self.wrong_since[name]
-                    self._decide(name, FAULT, f"That held from step {since:,} to {self.steps:,}.")
+                if firm and self._steps >= self._due(name):
+                    self.findings.setdefault(name, self._fault(name))
             elif own == {1} and formed and self._could_have_shown(name):
-                self._decide(name, PASS)
-        self._look_at_habits(last)
+                passed = AuditCheck(name, PASS, "", *self._totals(rule.questions))
+                self.findings.setdefault(name, passed)
+        self.findings = {name: self.findings[name] for name in RULES if name in self.findings}
+        self.findings |= habits(self._evidence, last)
+        if {*self.faults} - {"seeding", "resets"}:
+            self._spoiled_since = self._spoiled_since or self._steps
+
+    def checks(self) -> dict[str, AuditCheck]:
+        """The findings, and why the rest are undecided."""
+        return {
+            name: self.findings.get(name) or self._undecided(name) for name in (*HABITS, *RULES)
+        }
+
+    def _count_choices(self) -> None:
+        """How often each copy took the right arm and the other, in training's last quarter."""
+        moves = self._evidence.moves(self._evidence.trainers())
+        counts = np.bincount(moves[len(moves) * 3 // 4 :], minlength=2 * len(ASKED))
+        counts = counts[: 2 * len(ASKED)].reshape(-1, 2)
+        counts[1::2] = counts[1::2, ::-1]
+        self._steps = len(moves)
+        self._choices = dict(zip(QUESTIONS, counts.reshape(-1, COPIES, 2), strict=True))
+
+    def _totals(self, questions: tuple[str, ...]) -> tuple[int, int]:
+        right, wrong = sum((self._choices[name].sum(0) for name in questions), np.zeros(2, int))
+        return int(right), int(wrong)
+
+    def _hidden_by(self, name: str) -> str | None:
+        hiding = (found for found in self.faults if found in RULES and name in RULES[found].hides)
+        return "actions" if "actions" in self.faults else next(hiding, None)
+
+    def _due(self, name: str) -> int:
+        """The step up to which the present wrong preference must last, to be a fault."""
+        since = self._wrong_since[name]
+        return max(4 * since, since + _CREDIT_PATIENCE) if name == "credit" else 2 * since
 
     def _could_have_shown(self, name: str) -> bool:
         """These faults show only through learned values, so early right answers prove nothing."""
         if name not in ("endings", "final-observation", "autoreset"):
             return True
-        if self.hidden_by(name):
+        if self._hidden_by(name):
             return False
-        return "timeouts" in self.faults or 0 < self._bootstraps_since <= self.steps / _RIPE
+        return "timeouts" in self.faults or 0 < self._bootstraps_since <= self._steps / _RIPE
 
-    def _look_at_habits(self, last: bool) -> None:
-        evidence, trainers = self.evidence, self.evidence.trainers()
-        if "invalid" in evidence.last:
-            self._decide("actions", FAULT, f"It sent {evidence.last['invalid']}.")
-        if not (last or "rewards" in self.findings):  # It may not have started to train.
-            return
-        events = sum((env.events for env in trainers), Counter[str]())
-        if events["overrun"] > events["step"] / 100:  # A few trial steps may ignore the flags.
-            note = f"{events['overrun']:,} of its {events['step']:,} steps did so."
-            self._decide("resets", FAULT, note)
-        if events["same seed"] >= max(0.9 * events["reset"], 20):
-            note = f"{events['same seed']:,} of {events['reset']:,} resets repeated the last seed."
-            self._decide("seeding", FAULT, note)
-        side_by_side = [env for env in trainers if env.events["turn"] > env.events["step"] / 5]
-        seeds = Counter(env.last["seed"] for env in side_by_side if "seed" in env.last)
-        for seed, copies in seeds.most_common(1):
-            if copies > 1:
-                self._decide("seeding", FAULT, f"{copies} copies that train together got {seed}.")
-        if last and events["reset"] >= 20:
-            for name in ("actions", "resets", "seeding"):
-                self._decide(name, PASS)
+    def _fault(self, name: str) -> AuditCheck:
+        right, wrong = self._totals(RULES[name].questions)
+        note = (
+            f"That held from step {self._wrong_since[name]:,} to {self._steps:,}. In {wrong:,} of "
+            f"its last {right + wrong:,} choices it took {RULES[name].wrong_arm}."
+        )
+        return replace(fault(name, note), right=right, wrong=wrong)
 
-    def _verdict(self, name: str) -> str | None:
-        return self.findings[name].verdict if name in self.findings else None
+    def _undecided(self, name: str) -> AuditCheck:
+        right, wrong = self._totals(RULES[name].questions if name in RULES else ())
+        took = f"It took the wrong action in {wrong:,} of its last {right + wrong:,} choices"
+        if hiding := self._hidden_by(name):
+            reason = f"The {hiding} fault hides the answer. Fix that, and audit it again."
+        elif name in HABITS:
+            reason = "It played too few episodes to show this."
+        elif name in self._wrong_since and self._steps >= self._due(name):
+            cause = FAULTS[name].causes[0]
+            reason = f"{took}, but too unsteadily to rule out chance. Look for this: {cause}"
+        elif name in self._wrong_since:
+            reason = (
+                f"{took}, as a right learner may for a while. That is a fault only if it is still "
+                f"firm at step {self._due(name):,}."
+            )
+        elif self._no_critic_since:
+            reason = (
+                "It acts on rewards alone, with no learned values. A right learner whose critic is "
+                "slow does so too, and actions cannot tell it from one that never bootstraps."
+            )
+        elif "rewards" in self.findings:
+            reason = f"{took}. That has not yet been clear for long enough."
+        else:
+            reason = (
+                "Its choices do not follow the environment's rewards. If it computes rewards of "
+                "its own, its actions cannot show this, however long it trains."
+            )
+        return AuditCheck(name, INCONCLUSIVE, reason, right, wrong)
 
-    def _decide(self, name: str, verdict: str, note: str = "") -> None:
-        self.findings.setdefault(name, Finding(verdict, self.steps, self.choices, note))
+    @property
+    def follows_no_rewards(self) -> bool:
+        """Whether it has had time to learn, and still ignores which action pays more."""
+        return "rewards" not in self.findings and self._steps >= _LEARNING_STEPS

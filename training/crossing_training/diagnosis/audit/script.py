@@ -83,7 +83,7 @@ def running(command: Sequence[str], orders: dict[str, Any], here: bool) -> Itera
             ignore=shutil.ignore_patterns("__pycache__"),
         )
         (hook / "sitecustomize.py").write_text(_SITECUSTOMIZE)
-        (hook / "orders.json").write_text(json.dumps({**orders, "mirror": str(folder / "none")}))
+        (hook / "orders.json").write_text(json.dumps(orders))
         os.mkfifo(hook / "events")
         pipe = os.open(hook / "events", os.O_RDWR)  # With a writer of our own, it never ends.
         output, printed = os.pipe()

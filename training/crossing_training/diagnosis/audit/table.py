@@ -8,6 +8,8 @@ would make the standard deviation of its returns NaN.
 
 from typing import Any, NamedTuple
 
+EPISODE_STEPS = 5
+"""The time limit. The stand-in idles before a question that truncates, so that it falls there."""
 COPIES = 4
 """Each question has this many states, so that no accident of the first weights answers it."""
 
@@ -48,6 +50,8 @@ QUESTIONS = {
         [Move(0, "low{}", "truncated", "bad")],
         [Move(-0.3, "high{}", "truncated", "good")],
     ),
+    # Neither pays here what it does elsewhere, so only a critic that has learned prefers good.
+    "critic": ([Move(-0.03, "hollow good")], [Move(0, "hollow bad")]),
 }
 ASKED = [f"{question} {copy}" for question in QUESTIONS for copy in range(COPIES)]
 """The first states of the table. The right arm of state i is arm i % 2."""
@@ -60,15 +64,17 @@ _RESTS = {
 }
 _BEFORE = {f"before {to}{copy}": [Move(0, to)] for to in ("good", "bad") for copy in range(COPIES)}
 _STARTS = {"good": [Move(1, "")], "bad": [Move(-1, "")], "plain": [Move(0, "")]}
-_NO_CHOICE = _RESTS | _BEFORE | _STARTS
+_HOLLOW = {f"hollow {name}": [Move(0, "plain", "terminated")] for name in ("good", "bad")}
+_NO_CHOICE = _RESTS | _BEFORE | _STARTS | _HOLLOW
 STATES = [*ASKED, *_NO_CHOICE]
+_STEPS_NEEDED = {"credit": 4, "critic": 3}
 
 
-def table(waiting: float) -> dict[str, Any]:
-    """The table as plain values. `waiting` is the chance of one more idle step before a question.
+def table() -> dict[str, Any]:
+    """The table as plain values.
 
-    `moves[state][arm]` lists equally likely outcomes. One that leads to None goes to `idle` with
-    the chance `waiting`, and otherwise to any of `questions`.
+    `moves[state][arm]` lists equally likely outcomes. One that leads to None goes to any question
+    in `fitting[steps left]`. `looks[state]` is the number of its observation.
     """
     arms = {state: [outcomes, outcomes] for state, outcomes in _NO_CHOICE.items()}
     for state, name in enumerate(ASKED):
@@ -77,17 +83,29 @@ def table(waiting: float) -> dict[str, Any]:
 
     def plain(move: Move, state: int) -> list[Any]:
         to, start = move.to.format(state % COPIES), move.next_start
-        return [float(move.reward), _number(to), move.ending, _number(start)]
+        reward = move.reward or -0.01 * bool(
+            move.ending
+        )  # Scripts turn a last reward of 0 into -1.
+        return [float(reward), _number(to), move.ending, _number(start)]
+
+    def fits(name: str, steps_left: int) -> bool:
+        ending = arms[name][0][0].ending
+        if steps_left < 2:  # Only a truncation is at the limit, and only a termination is past it.
+            return ending == ("terminated", "truncated")[steps_left]
+        return steps_left >= _STEPS_NEEDED.get(name.split()[0], 0)
 
     return {
         "moves": [
             [[plain(move, state) for move in arm] for arm in arms[name]]
             for state, name in enumerate(STATES)
         ],
+        "looks": [_number(name.removeprefix("hollow ")) for name in STATES],
         "starts": [_number(name) for name in _BEFORE],
-        "questions": [_number(name) for name in (*ASKED, *_RESTS)],
+        "fitting": [
+            [_number(name) for name in (*ASKED, *_RESTS) if fits(name, steps_left)]
+            for steps_left in range(5)
+        ],
         "idle": _number("plain"),
-        "waiting": waiting,
     }
 
 

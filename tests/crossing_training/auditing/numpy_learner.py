@@ -1,6 +1,6 @@
 """A training script in NumPy alone, with bugs to plant: what the audit is measured on.
 
-`python scripts/audit_learner.py algorithm=ppo loop=next-step bug=filler`. Settings lists the rest.
+`python numpy_learner.py algorithm=ppo loop=next-step bug=filler`. Settings lists the rest.
 It runs on Python 3.9 and on Gymnasium 0.29 too.
 """
 
@@ -15,7 +15,7 @@ import numpy as np
 @dataclass
 class Settings:
     algorithm: str = "ppo"  # ppo, a2c, dqn, soft-q or q-table
-    loop: str = "same-step"  # single, same-step, next-step or workers
+    loop: str = "same-step"  # single, autoreset, same-step, next-step or workers
     library: str = "gymnasium"
     bug: str = ""
     seed: int = 0
@@ -32,6 +32,9 @@ class Settings:
     normalise: int = 0
     evaluation: int = 0  # Episodes on an environment of its own, after each 500 steps.
     actions: int = 2  # 2 or 3
+    counts_steps: int = 0  # It tells a time-out by `steps >= env._max_episode_steps`.
+    cut_off: int = 0  # It ends episodes itself after this many steps.
+    penalty: int = 0  # It turns a last reward of 0 into -1.
 
 
 class Network:
@@ -170,13 +173,22 @@ class QTable:
 
 def single_steps(s, env, act):
     """Yields observation, action, reward, final observation, next, terminated, truncated, real."""
-    x, _ = env.reset(seed=s.seed)
+    (x, _), steps = env.reset(seed=s.seed), 0
     while True:
         action = act(np.array([x]))[0]
         final, reward, terminated, truncated, _ = env.step(action + (s.bug == "action-range"))
-        after = final
-        if terminated or (truncated and s.bug != "no-reset"):
-            after, _ = env.reset(seed=s.seed if s.bug == "reseed" else None)
+        after, steps = final, steps + 1
+        if s.penalty and terminated and reward == 0:
+            reward = -1
+        if s.counts_steps:
+            done, truncated = terminated or truncated, steps >= env._max_episode_steps
+            terminated = done and not truncated
+        if steps == s.cut_off:
+            terminated, truncated = terminated or s.bug == "cut-off-ends", True
+        if s.loop == "autoreset" and (terminated or truncated):
+            after = env.step(action)[0]
+        elif terminated or (truncated and s.bug != "no-reset"):
+            (after, _), steps = env.reset(seed=s.seed if s.bug == "reseed" else None), 0
         values = x, action, reward, final, after, terminated, truncated, True
         yield [np.array([value]) for value in values]
         x = after
@@ -205,6 +217,8 @@ def vector_steps(s, gym, env_id, act):
 
 def make(s, gym, env_id):
     env = gym.make(env_id)
+    if s.loop == "autoreset":  # As `make(autoreset=True)` did before Gymnasium 1.0.
+        env = gym.wrappers.Autoreset(env).spec.make()
     if s.normalise:
         env = gym.wrappers.NormalizeReward(gym.wrappers.NormalizeObservation(env), s.gamma)
     return env
@@ -231,7 +245,8 @@ def train(s):
     def act(x):
         return agent.act(x, step)
 
-    steps = single_steps(s, env, act) if s.loop == "single" else vector_steps(s, gym, env_id, act)
+    single = s.loop in ("single", "autoreset")
+    steps = single_steps(s, env, act) if single else vector_steps(s, gym, env_id, act)
     for x, action, reward, final, after, terminated, truncated, real in steps:
         done = terminated | truncated
         never = np.zeros_like(done)
