@@ -49,7 +49,7 @@ $crossing probe q-learning --only timeouts | grep "Every probe passed"
 ../old/bin/pip install --quiet gymnasium==0.29.1 gym==0.26.2 "numpy<2"
 cp "$checkout/tests/crossing_training/auditing/numpy_learner.py" train.py
 audit_scripts() {
-  $crossing audit -- ../old/bin/python train.py loop=workers | grep "Every check passed"
+  $crossing audit -- ../old/bin/python train.py loop=workers | grep "Every check that applies passed"
   status=0
   $crossing audit -- ../old/bin/python train.py library=gym loop=single bug=timeout-ends \
     >audit.txt || status=$?

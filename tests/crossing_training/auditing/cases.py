@@ -70,6 +70,7 @@ PLANTED = {
     f"{TORCH_PPO} bug=wrong-clip": "policy",
     f"{TORCH_PPO} bug=wrong-clip log_prob=by-hand": "policy",
     f"{TORCH_PPO} bug=policy-broadcast": "policy",
+    f"{ONE_STEP} bug=frozen-target": "credit",
     f"{PPO} bug=sign": "rewards",
     f"{PPO} bug=myopic": "credit",
     f"{PPO} bug=late-mask": "endings",

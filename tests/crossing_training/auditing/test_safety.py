@@ -14,7 +14,7 @@ import psutil
 import pytest
 from crossing_training import audit
 
-from scripts.audit_benchmark import LEARNER
+from tests.crossing_training.auditing.cases import TABLE, command
 from tests.helpers import CROSSING, hear_ctrl_c, python, wait_until
 
 UNPRIVILEGED = ("unshare", "--map-user=1000", "--map-group=1000")
@@ -229,14 +229,14 @@ def test_nothing_outlives_the_audit_and_ctrl_c_gives_the_report(sent, flags, tmp
 
 
 def test_the_command(crossing):
-    learner = [sys.executable, LEARNER, "algorithm=q-table"]
+    learner = command(TABLE)
     status, output, progress = crossing("audit", "--json", "-", "--", *learner, "bug=timeout-ends")
     report = json.loads(output)
     assert (status, report["format"], report["passed"]) == (1, 1, False)
     assert (report["suspects"], report["error"]) == (["timeouts"], None)
-    assert "timeouts: fault, at step" in progress
+    assert "Judging it by its actions" in progress
     status, output, _ = crossing("audit", *learner)
-    assert (status, output.splitlines()[-1]) == (0, "Every check passed.")
+    assert (status, output.splitlines()[-1]) == (0, "Every check that applies passed.")
 
 
 @pytest.mark.parametrize("words", [[], ["no-such-program"], ["--steps", "0", sys.executable]])

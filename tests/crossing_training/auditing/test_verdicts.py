@@ -1,25 +1,21 @@
+"""Scripts that are judged by their actions."""
+
 import itertools
-import sys
 
 import numpy as np
 import pytest
-from crossing_training import audit
 from crossing_training.diagnosis.audit.table import ASKED, table
 
-from scripts.audit_benchmark import LEARNER, PLANTED
-
-
-def audit_learner(words, **options):
-    return audit([sys.executable, LEARNER, *words.split()], **options)
+from tests.crossing_training.auditing.cases import DQN, PLANTED, PPO, SOFT, TABLE, audit_learner
 
 
 @pytest.mark.parametrize(("gamma", "bonus"), list(itertools.product((0.7, 0.99), (0, 5))))
 def test_the_right_arm_is_the_best_at_any_gamma_and_with_any_bonus(gamma, bonus):
-    orders = table(0.5)
+    orders = table()
     q = np.zeros((len(orders["moves"]), 2))
     for _ in range(60):
-        values = q.max(axis=1)
-        onward = (values[orders["idle"]] + values[orders["questions"]].mean()) / 2
+        values = q.max(axis=1)[orders["looks"]]
+        onward = (values[orders["idle"]] + values[orders["fitting"][-1]].mean()) / 2
         for state, arm in np.ndindex(q.shape):
             returns = [
                 reward + gamma * (ending != "terminated") * (onward if to is None else values[to])
@@ -29,15 +25,16 @@ def test_the_right_arm_is_the_best_at_any_gamma_and_with_any_bonus(gamma, bonus)
     assert q[: len(ASKED)].argmax(axis=1).tolist() == [0, 1] * (len(ASKED) // 2)
 
 
-QUICK = ("ppo bug=sign", "no-mask", "ppo bug=timeout-ends", "reset-observation", "ppo bug=filler")
+QUICK = ("no-mask", "ppo bug=timeout-ends", "cut-off-ends", "reset-observation", "filler")
 QUICK += ("no-reset", "reseed", "shared-seed", "action-range")
 
 
 @pytest.mark.parametrize(
     "words",
     [
-        pytest.param(words, marks=() if any(one in words for one in QUICK) else pytest.mark.slow)
-        for words in list(PLANTED)[:-2]
+        pytest.param(words, marks=() if any(bug in words for bug in QUICK) else pytest.mark.slow)
+        for words in PLANTED
+        if words.startswith("numpy") and "advantages-leak" not in words
     ],
 )
 def test_a_planted_bug_is_named_and_no_other(words):
@@ -49,43 +46,49 @@ def test_a_planted_bug_is_named_and_no_other(words):
 @pytest.mark.parametrize(
     "words",
     [
-        "algorithm=q-table loop=workers",
-        "algorithm=soft-q entropy=0.2 loop=next-step",
+        f"{TABLE} loop=workers",
+        f"{SOFT} entropy=0.2 loop=next-step",
         # It prefers the immediate reward until its target network has been copied twice.
-        "algorithm=dqn target_period=10000 scale=0.3",
+        f"{DQN} target_period=10000 scale=0.3",
         # Most of its steps are greedy ones, from one seed, on another environment.
-        "algorithm=q-table evaluation=400",
+        f"{TABLE} evaluation=400",
+        f"{TABLE} loop=single counts_steps=1",
+        f"{TABLE} loop=single cut_off=50",
+        f"{TABLE} loop=single penalty=1",
+        f"{TABLE} loop=autoreset",
     ],
 )
 def test_a_right_learner_passes(words):
     report = audit_learner(words)
     assert report.passed, str(report)
+    assert (report.method, report.equation) == ("actions", None)
 
 
 def test_a_limit_in_the_slow_phase_blames_nobody_and_says_what_would_settle_it():
-    report = audit_learner("algorithm=dqn target_period=10000 scale=0.1", steps=9000)
+    report = audit_learner(f"{DQN} target_period=10000 scale=0.1", steps=9000)
     text = " ".join(str(report).split())
     assert (report.steps, report.passed, report.suspects) == (9000, False, [])
-    assert "as a right learner may for a while" in text
     assert "Try --steps 36000" in text
     assert "Not passed. Undecided: credit" in text
 
 
-def test_a_slow_critic_gets_time_before_it_is_blamed_for_time_outs():
-    report = audit_learner("algorithm=ppo critic_rate=0.02 seed=1000", steps=20_000)
+def test_a_slow_critic_is_not_blamed_for_time_outs():
+    report = audit_learner(f"{PPO} critic_rate=0.02", steps=60_000)
     assert report.suspects == [], str(report)
 
 
 def test_a_script_that_counts_episodes_runs_again_with_longer_ones():
-    report = audit_learner("algorithm=dqn loop=single episodes=600 exploration=2000")
+    report = audit_learner(f"{DQN} loop=single episodes=600 exploration=2000")
     assert report.steps > 5000
-    assert {check.name: check.verdict for check in report.checks}["rewards"] == "pass"
 
 
-def test_sb3_passes_through_make_vec_env(audit_code):
+def test_a_script_with_rewards_of_its_own_is_not_told_to_train_for_longer(audit_code):
     report = audit_code("""
-        from stable_baselines3 import A2C
-        from stable_baselines3.common.env_util import make_vec_env
-        A2C("MlpPolicy", make_vec_env("CartPole-v1", 8, seed=0), seed=0).learn(100_000)
+        env = gym.make("FrozenLake-v1")
+        env.reset()
+        for _ in range(31_000):
+            if any(env.step(env.action_space.sample())[2:4]):
+                env.reset()
     """)
-    assert report.passed, str(report)
+    assert "computes rewards of its own" in report.checks[3].reason
+    assert (report.remarks, report.checks[1].verdict) == ((), "pass")

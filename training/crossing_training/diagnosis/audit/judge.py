@@ -198,8 +198,8 @@ class Judge:
             reason = f"{took}. That has not yet been clear for long enough."
         else:
             reason = (
-                "Its choices do not follow the environment's rewards. If it computes rewards of "
-                "its own, its actions cannot show this, however long it trains."
+                "It has shown no steady preference, even for the larger of two rewards. If it "
+                "computes rewards of its own, no amount of training will show one."
             )
         return AuditCheck(name, INCONCLUSIVE, reason, right, wrong)
 

@@ -12,10 +12,11 @@ from crossing_training.diagnosis.audit.habits import HABITS, habits
 from crossing_training.diagnosis.audit.hook import tape
 from crossing_training.diagnosis.audit.report import CHECKS, AuditCheck, fault
 from crossing_training.diagnosis.audit.targets import Targets
-from crossing_training.diagnosis.verdicts import FAULT, PASS, SKIPPED
+from crossing_training.diagnosis.verdicts import FAULT, INCONCLUSIVE, PASS, SKIPPED
 
 _SIGMAS, _MANY_OVERRUNS = 5, 25
 _LEAST_UPDATES, _MORE_UPDATES = 10, 600
+_LONGEST_TARGET_PERIOD = 50_000
 _LATEST_UPDATE = 100_000  # Some scripts fill a replay buffer for 80,000 steps.
 _Read = tuple[Equation, Targets]
 
@@ -30,9 +31,33 @@ class Reading:
         self.remarks: list[str] = []
         self._ripe: tuple[int, int, int] | None = None
         self._doubtful = False
+        self._critics: list[str] = []
+        self._frozen_since = 0
 
     def look(self, *, last: bool = False) -> None:
         """Give the verdicts that the evidence now allows, and say whether more is of use."""
+        if not (self._frozen_since and self._target_is_frozen()):
+            self._look_afresh(last)
+        if (self.done or last or self._frozen_since) and self._target_is_frozen():
+            self._frozen_since = self._frozen_since or self.evidence.steps
+            waited = self.evidence.steps - self._frozen_since
+            note = f"Its target network did not change in {waited:,} steps."
+            self.done = waited >= _LONGEST_TARGET_PERIOD
+            undecided = AuditCheck("credit", INCONCLUSIVE, note)
+            self.checks["credit"] = fault("credit", note) if self.done else undecided
+
+    def _target_is_frozen(self) -> bool:
+        """Whether the critic has changed, and no other layer of its width has."""
+        layers = {
+            who: layer for who, layer in self.evidence.senders.items() if "width" in layer.last
+        }
+        trained = [layers.pop(who) for who in self._critics if who in layers]
+        widths = {layer.last["width"] for layer in trained if layer.events["changed"]}
+        copies = [layer for layer in layers.values() if layer.last["width"] in widths]
+        return bool(copies) and not any(layer.events["changed"] for layer in copies)
+
+    def _look_afresh(self, last: bool) -> None:
+        self._critics, self._frozen_since = [], 0
         evidence, updates = self.evidence, self.evidence.counts["backward"]
         self.checks, self.equation, self.remarks = habits(evidence, last), None, []
         if "invalid" in evidence.last:  # Our pins may have caused it, so the table must decide.
@@ -75,8 +100,9 @@ class Reading:
                 leaks = name in actor[1].checks and actor[1].checks[name].verdict == FAULT
                 if leaks and name in self.checks and self.checks[name].verdict == PASS:
                     self.checks[name] = fault(name, "It does so in the policy's advantages.")
-        self._judge_policy(equation, list(critics))
-        self._judge_optimisers(list(critics))
+        self._critics = list(critics)
+        self._judge_policy(equation)
+        self._judge_optimisers()
         # To minimise a cost is to maximise a reward.
         if targets.reward < 0 and self.checks["policy"].reason == fault("policy", _AWAY).reason:
             self.checks |= {name: AuditCheck(name, PASS) for name in ("rewards", "policy")}
@@ -109,7 +135,7 @@ class Reading:
                     return equation, Targets(equation, played, False)
         return None
 
-    def _judge_policy(self, equation: Equation, critics: list[str]) -> None:
+    def _judge_policy(self, equation: Equation) -> None:
         evidence, counts = self.evidence, self.evidence.counts
         moves = evidence.moves()
         even = _by_state(moves // 2, 1.0 - 2 * (moves % 2))
@@ -124,7 +150,7 @@ class Reading:
             max(_agreement(pull, errors), _agreement(pull, errors + equation.values)) < -_SIGMAS
             for pull in pulls
         )
-        greedy = any(evidence.senders[who].events["q-values"] for who in critics)
+        greedy = any(evidence.senders[who].last.get("width", "1") != "1" for who in self._critics)
         away |= greedy and _agreement(even, 1.0 - 2 * tape.FAVOURED) < -_SIGMAS
         shifted, clipped, pulled_back = evidence.clips
         if away or counts["descends"] > counts["ascends"] + 2:
@@ -144,10 +170,10 @@ class Reading:
         if counts["log-probs"] and shifted and not clipped and epochs > 1.5:
             self.remarks.append("It trains its policy for several epochs, with no clip.")
 
-    def _judge_optimisers(self, critics: list[str]) -> None:
+    def _judge_optimisers(self) -> None:
         senders, counts = self.evidence.senders, self.evidence.counts
         notes = []
-        if any(not senders[who].events["changed"] for who in critics):
+        if any(not senders[who].events["changed"] for who in self._critics):
             # It may be adding up gradients over many batches.
             if counts["carried"] + counts["cleared"] < 5 and counts["backward"] < _MORE_UPDATES:
                 return

@@ -157,6 +157,7 @@ class _Runs:
         self._status = script.status
         if not judge.done:
             judge.look(last=True)
+        self.stopped = "" if judge.done else self.stopped
         self.error = None if judge.done or self.interrupted else self._error(script)
         idle = "made" not in self.evidence.last or "refused" in self.evidence.last
         self.over = self.interrupted or time.monotonic() > self._deadline or idle

@@ -20,6 +20,8 @@ _ALWAYS = {
     "gymnasium.wrappers.common": "making.patch_time_limit",
     "gymnasium.wrappers.time_limit": "making.patch_time_limit",
     "gym.wrappers.time_limit": "making.patch_time_limit",
+    "wandb": "trackers.silence_wandb",
+    "mlflow": "trackers.silence_mlflow",
 }
 _ON_THE_TAPE = {
     "torch": "gradients.patch_torch",

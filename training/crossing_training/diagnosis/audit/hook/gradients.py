@@ -34,7 +34,7 @@ class _Reader:
         self.policies: set[int] = set()
         self.batches, self.usual_pull = itertools.count(1), 0.0
         self.arrived: dict[tuple[Any, str], list[tuple[Any, Any, bool]]] = defaultdict(list)
-        self.weights: dict[int, Any] = {}
+        self.weights: dict[Any, Any] = {}  # Of the output layers used since the last update.
         self.distorted = False
         self.left: dict[int, tuple[Any, Any]] = {}
 
@@ -68,9 +68,10 @@ class _Reader:
         values = VALUES[states, None] + _GAP * favoured
         shift = self._shift(output) if id(module) in self.policies else 0
         values[:, ::2] += 2 * shift
-        pinned = output - output.detach() + output.new_tensor(values).reshape(output.shape)
+        pinned = _pinned(output, output.new_tensor(values).reshape(output.shape))
+        if pinned.requires_grad or (len(states) >= _BATCH and module not in self.weights):
+            self.weights[module] = next(module.parameters(), getattr(module, "weight", None))
         if pinned.requires_grad:
-            self.weights[id(module)] = next(module.parameters(), getattr(module, "weight", None))
             known = module, states, shift, self.certain, self.from_actor
             pinned.register_hook(functools.partial(self._at_output, *known))
         return pinned
@@ -79,7 +80,7 @@ class _Reader:
         found, states = real(distribution, action), self.states
         discrete = isinstance(distribution, torch.distributions.Categorical)
         if not discrete:  # So that an entropy term in a target is constant.
-            found = found - found.detach()
+            found = _pinned(found, torch.zeros_like(found))
         chosen = found.requires_grad and not action.requires_grad
         if chosen and states is not None and found.numel() % len(states) == 0:
             shift = self._shift(found)
@@ -151,10 +152,10 @@ class _Reader:
                 ]
                 for first in range(0, len(rows), _ROWS_IN_A_LINE):
                     tell(module, kind, " ".join([head, *rows[first : first + _ROWS_IN_A_LINE]]))
-            if module is not None:
-                norm = self.weights[id(module)].detach().double().norm().item()
-                tell(module, "weights", norm)
-                tell(module, "q-values" if module.out_features > 1 else "values")
+        for module, weight in self.weights.items():
+            tell(module, "width", module.out_features)
+            tell(module, "weights", weight.detach().double().norm().item())
+        self.weights = {}
 
     def stepped(self, optimiser: Any, *_: Any) -> None:
         """Says whether the gradient that this step used still held the one of the step before."""
@@ -165,6 +166,13 @@ class _Reader:
         tell(optimiser, "carried" if carried else "cleared")
         if weight is not None:
             self.left[id(optimiser)] = weight, weight.grad
+
+
+def _pinned(output: Any, values: Any) -> Any:
+    """These values, with the output's gradient. Its errors never shrink, so it may well diverge."""
+    pinned = output.clone()
+    pinned.detach().copy_(values)
+    return pinned
 
 
 def patch_torch(_: Any) -> None:
@@ -188,7 +196,7 @@ def patch_torch(_: Any) -> None:
 
     def rsample(*arguments: Any, **options: Any) -> Any:
         sample = real_rsample(*arguments, **options)  # Near 0, a tanh's correction is constant too.
-        return sample - sample.detach() + 1e-4 * torch.randn_like(sample)
+        return _pinned(sample, 1e-4 * torch.randn_like(sample))
 
     distributions.Normal.rsample = rsample  # type: ignore[method-assign]
     tell(None, "torch")
