@@ -43,7 +43,8 @@ class _ForgivingCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            loaded = super().load_overload(signature, context)
+            # numba would first load all that it can compile, which cached kernels do not need.
+            loaded = self._load_overload(signature, context)
         except Exception:
             with suppress(OSError):
                 self.flush()  # An empty index, so that the next save mends the cache.

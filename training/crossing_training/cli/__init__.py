@@ -1,5 +1,7 @@
 """The `crossing` command. It only parses arguments, and loads each command's work when it runs."""
 
+import atexit
+import gc
 import os
 import re
 import signal
@@ -38,6 +40,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         sys.stdout.reconfigure(errors="backslashreplace")
     # These networks are small: more threads gain nothing, and stall badly on a busy machine.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Loading torch makes a million objects, and none is garbage, either then or at the exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     before = signal.signal(signal.SIGTERM, _terminate)
     try:
         with warnings.catch_warnings():

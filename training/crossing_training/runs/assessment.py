@@ -138,7 +138,7 @@ def _gif(policy: Policy, name: str, task: AnyTask) -> bytes:
     cell = cell_for(task.shapes, 24)
     return gif_of(
         [
-            Animation([replay], task.theme, cell, frames_per_turn=3, shown=_SHOWN_MOVES)
+            Animation([replay], task.theme, cell, frames_per_turn=1, shown=_SHOWN_MOVES)
             for replay in replays
         ]
     )

@@ -30,6 +30,7 @@ _EXIT_SECONDS = 3
 def serve(scratch: Path, number: int | None = None) -> None:
     """Do the jobs whose files are in this folder, or just be one of them."""
     order = json.loads((scratch / "order.json").read_bytes())
+    gc.set_threshold(50_000)  # Loading torch makes a million objects, and none is garbage.
     sys.path[:] = order["search_path"]
     if number is None:
         number = _supervise(scratch, order)
