@@ -214,7 +214,9 @@ class DQN:
             value = self.q(x).gather(-1, action[..., None]).flatten()
             weights = (target - value).detach().abs().add(0.01) ** -0.24 if s.prioritised else 1
             descend(s, self.optimiser, value_loss(s, value, target, old.flatten(), weights))
-        if s.bug != "frozen-target":
+        if s.dueling:
+            self.frozen = copy.deepcopy(self.q)
+        elif s.bug != "frozen-target":
             self.frozen.load_state_dict(self.q.state_dict())
 
 

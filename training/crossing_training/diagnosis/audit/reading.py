@@ -54,7 +54,10 @@ class Reading:
         trained = [layers.pop(who) for who in self._critics if who in layers]
         widths = {layer.last["width"] for layer in trained if layer.events["changed"]}
         copies = [layer for layer in layers.values() if layer.last["width"] in widths]
-        return bool(copies) and not any(layer.events["changed"] for layer in copies)
+        # More copies than critics are made by `target = deepcopy(critic)`.
+        return 0 < len(copies) <= len(trained) and not any(
+            copy.events["changed"] for copy in copies
+        )
 
     def _look_afresh(self, last: bool) -> None:
         self._critics, self._frozen_since = [], 0
