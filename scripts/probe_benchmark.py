@@ -1,7 +1,7 @@
 """Run the probes on right, weak and faulty learners, and record it in results/probes.json.
 
 `python -m scripts.probe_benchmark [GROUP]...` runs what that file lacks, so it can be stopped and
-run again. Once the probes or the small learners have changed, it starts afresh. `make pages` then
+run again. Delete the file to start afresh. `make pages` then
 rewrites the docs' tables. `libraries` needs tianshou and skrl.
 """
 
@@ -76,16 +76,10 @@ def measure(run, learner):
     return run | {"error": report.error}
 
 
-def kept(record):
-    """What is stored, unless other sources made it."""
-    stored = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
-    return stored if stored.get("made_by") == record else {"versions": {}, "runs": []}
-
-
 def main(groups):
-    record = made_by("python -m scripts.probe_benchmark")
-    stored, jobs = kept(record), []
-    runs, versions = stored["runs"], stored["versions"]
+    record, jobs = made_by("python -m scripts.probe_benchmark"), []
+    stored = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+    runs, versions = stored.get("runs", []), stored.get("versions", {})
     done = {(run["group"], run["learner"], run["bug"], run["seed"]) for run in runs}
     for group in groups:
         versions |= {name: version(name) for name in PACKAGES.get(group, ())}

@@ -51,9 +51,11 @@ def tables():
     rows = defaultdict(lambda: defaultdict(list))
     for run in stored("probes")["runs"]:
         rows[run["group"]][run["learner"], run["bug"]].append(run)
+    by_bug = [*rows["planted"].items(), *rows["value-bugs"].items()]
+    planted = [run for (_, bug), runs in by_bug if bug for run in runs]
     return {
         "shipped": learner_table(rows, "built-in", "libraries"),
         "right": learner_table(rows, "variants", "weak", "unseen", columns=3),
-        "planted": bug_table(rows, "planted", "value-bugs"),
+        "planted": f"It was reported in {count(planted, lambda run: run['suspects'])} runs.",
         "unseen": bug_table(rows, "unseen", "unseen-value-bugs"),
     }

@@ -1,12 +1,14 @@
 """Scripts that are judged by their actions."""
 
 import itertools
+import pickle
 
 import numpy as np
 import pytest
 from crossing_training.diagnosis.audit.table import ASKED, table
 
 from tests.crossing_training.auditing.cases import DQN, PLANTED, PPO, SOFT, TABLE, audit_learner
+from tests.helpers import ROOT
 
 
 @pytest.mark.parametrize(("gamma", "bonus"), list(itertools.product((0.7, 0.99), (0, 5))))
@@ -92,3 +94,10 @@ def test_a_script_with_rewards_of_its_own_is_not_told_to_train_for_longer(audit_
     """)
     assert "computes rewards of its own" in report.checks[3].reason
     assert (report.remarks, report.checks[1].verdict) == ((), "pass")
+
+
+def test_a_report_of_the_first_release_opens_and_its_json_only_gains_keys():
+    stored = ROOT / "tests" / "data" / "format_1" / "audit_report.pickle"
+    report, plain = pickle.loads(stored.read_bytes())
+    assert report.to_dict() == plain | {"method": "actions", "equation": None}
+    assert str(report).endswith("Suspects: timeouts")

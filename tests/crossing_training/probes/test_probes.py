@@ -257,11 +257,11 @@ def test_stepping_on_after_a_truncation_has_a_name(resets, suspects):
     assert ("if terminated or truncated" in str(report)) == resets
 
 
-def test_a_network_that_needs_normalised_observations_is_not_judged_without_them():
+def test_a_network_that_needs_normalised_observations_is_not_refused():
     def learn(env_id, steps, gamma, seed):
         return A2C("MlpPolicy", VecNormalize(make_vec_env(env_id)))
 
-    assert "normalize_obs" in probe(learn, only="rewards").probes[0].error
+    assert probe(learn, only="rewards").error is None
 
 
 def test_values_that_are_not_numbers_still_give_json():

@@ -28,14 +28,14 @@ def paragraph(text: str, bullet: str = "") -> str:
 
 
 def advice(name: str, causes: Sequence[str] = ()) -> list[str]:
-    """A fault's causes and its mend, as paragraphs. `causes` replace the usual ones."""
+    """A fault's causes and its fix, as paragraphs. `causes` replace the usual ones."""
     fault = FAULTS[name]
     listed = enumerate(causes or fault.causes, 1)
     numbered = [paragraph(cause, f"{number}. ") for number, cause in listed]
     loops = [paragraph(f"{_LOOPS[loop]}: {mend}", "- ") for loop, mend in fault.loops.items()]
     return [
         "\n".join(["Causes, likeliest first:", *numbered]),
-        "\n".join([paragraph(f"To mend it: {fault.mend}"), *loops]),
+        "\n".join([paragraph(f"To fix it: {fault.mend}"), *loops]),
     ]
 
 

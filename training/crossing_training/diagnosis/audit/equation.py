@@ -31,7 +31,7 @@ from crossing_training.diagnosis.audit.hook import tape
 
 EXACT, TIGHT, _LOOSE = 2e-5, 0.01, 0.08
 """Levels of noise in a target, where values have a spread of 0.2."""
-_ROUNDING, _MOST_ROWS = 3e-7, 2000
+_ROUNDING, _MOST_ROWS, _FEWEST_STATES = 3e-7, 2000, 100
 _PRESENT = [CONSTANT, VALUE, REWARD, *PAST]
 
 
@@ -39,6 +39,7 @@ def _ahead(steps: int) -> list[Term]:
     return [Term(kind, k) for k in range(1, steps + 1) for kind in "Vr"][:-1]
 
 
+# One step, GAE, and n steps.
 _MODELS = (_ahead(1), [NEXT_VALUE, NEXT_ADVANTAGE], _ahead(5), _ahead(12))
 
 
@@ -90,7 +91,7 @@ class Equation:
 
     def _in_middle(self, rows: Rows, reach: int = 1) -> Rows:
         started = ~np.isin(rows["state"], tape.STARTS)
-        return rows[started & (self._steps_left[rows["state"]] > reach)]
+        return rows.compress(started & (self._steps_left[rows["state"]] > reach))
 
     def _columns(self, terms: list[Term], rows: Rows) -> Floats:
         return np.column_stack([term.of(rows, self.values) for term in terms])
@@ -101,22 +102,22 @@ class Equation:
         if NEXT_ADVANTAGE in terms:
             rows = rows[~np.isnan(rows["A t"])]
         rows = rows[:: len(rows) // _MOST_ROWS + 1]
-        if len(np.unique(rows["state"])) < 100:
+        if len(np.unique(rows["state"])) < _FEWEST_STATES:
             raise UnreadableError
-        scale = rows["error"].std() / 0.2 or 1.0
-        for _ in range(2):  # Once to find the scale, and once in the target's own units.
-            columns = self._columns(terms, rows)
-            columns[:, [term.kind == "A" for term in terms]] /= scale
-            found = fit(terms, columns, rows["error"] / scale, rows, _ROUNDING)
-            assert found
-            own = (
-                -found.weights.get(VALUE, 0) if self.values.any() else found.weights.get(REWARD, 0)
-            )
-            if not own or (own < 0 and self.values.any()):
-                raise UnreadableError
-            scale *= abs(own)
-        found.weights.pop(VALUE, None)
-        return found, scale
+        # Once to find the scale, and once more in the target's own units.
+        _, scale = self._fit_scaled(terms, rows, rows["error"].std() / 0.2 or 1.0)
+        return self._fit_scaled(terms, rows, scale)
+
+    def _fit_scaled(self, terms: list[Term], rows: Rows, scale: float) -> tuple[Fit, float]:
+        columns = self._columns(terms, rows)
+        columns[:, [term.kind == "A" for term in terms]] /= scale
+        found = fit(terms, columns, rows["error"] / scale, rows, _ROUNDING)
+        weights = found.weights if found else {}
+        # An error holds its own value once. With no critic, the reward sets the scale.
+        unit = -weights.pop(VALUE, 0) if self.values.any() else abs(weights.get(REWARD, 0))
+        if not found or unit <= 0:
+            raise UnreadableError
+        return found, scale * unit
 
     def _broadcasts(self) -> bool:
         """Whether a part of the target is exactly the same for all rows of a batch."""

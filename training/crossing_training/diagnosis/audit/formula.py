@@ -1,13 +1,13 @@
 """A target as a weighted sum of what happened on the tape, and how to fit one to gradients."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crossing_training.diagnosis.audit.hook import tape
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Rows = NDArray[np.void]
 
 EPISODE = np.searchsorted(tape.STARTS, np.arange(tape.STATES), side="right") - 1

@@ -18,6 +18,7 @@ _SIGMAS, _MANY_OVERRUNS = 5, 25
 _LEAST_UPDATES, _MORE_UPDATES = 10, 600
 _LONGEST_TARGET_PERIOD = 50_000
 _LATEST_UPDATE = 100_000  # Some scripts fill a replay buffer for 80,000 steps.
+_AWAY = "It moves away from better actions."
 _Read = tuple[Equation, Targets]
 
 
@@ -30,6 +31,7 @@ class Reading:
         self.equation: dict[str, Any] | None = None
         self.remarks: list[str] = []
         self._ripe: tuple[int, int, int] | None = None
+        """The steps, rounds and updates at which there was first enough to read."""
         self._doubtful = False
         self._critics: list[str] = []
         self._frozen_since = 0
@@ -55,9 +57,8 @@ class Reading:
         widths = {layer.last["width"] for layer in trained if layer.events["changed"]}
         copies = [layer for layer in layers.values() if layer.last["width"] in widths]
         # More copies than critics are made by `target = deepcopy(critic)`.
-        return 0 < len(copies) <= len(trained) and not any(
-            copy.events["changed"] for copy in copies
-        )
+        unchanged = not any(copy.events["changed"] for copy in copies)
+        return unchanged and 0 < len(copies) <= len(trained)
 
     def _look_afresh(self, last: bool) -> None:
         self._critics, self._frozen_since = [], 0
@@ -156,13 +157,13 @@ class Reading:
         greedy = any(evidence.senders[who].last.get("width", "1") != "1" for who in self._critics)
         away |= greedy and _agreement(even, 1.0 - 2 * tape.FAVOURED) < -_SIGMAS
         shifted, clipped, pulled_back = evidence.clips
+        # A right clip stops a shifted ratio from going further, and never from coming back.
+        wrong_side = counts["clip"] > 1 and clipped > shifted / 5 and pulled_back < shifted / 50
         if away or counts["descends"] > counts["ascends"] + 2:
             check = fault("policy", _AWAY)
         elif counts["alike"] >= _LEAST_UPDATES / 2 and not pulls:
             check = fault("policy", "It moves all actions of a batch alike: its loss broadcasts.")
-        elif (
-            towards and counts["clip"] > 1 and clipped > shifted / 5 and pulled_back < shifted / 50
-        ):
+        elif towards and wrong_side:
             check = fault("policy", "It clips a ratio that has moved against its advantage.")
         elif towards or greedy or counts["ascends"]:
             check = AuditCheck("policy", PASS)
@@ -189,9 +190,6 @@ class Reading:
         self.checks["optimiser"] = fault("optimiser", " ".join(notes)) if notes else passed
 
 
-_AWAY = "It moves away from better actions."
-
-
 def _noise(read: _Read) -> float:
     return read[0].middle.noise
 
@@ -199,7 +197,7 @@ def _noise(read: _Read) -> float:
 def _by_state(states: Any, numbers: Floats) -> Floats:
     """Each state's mean, or 0."""
     visits = np.bincount(states, minlength=tape.STATES)
-    return np.bincount(states, numbers, tape.STATES) / visits.clip(1)
+    return np.asarray(np.bincount(states, numbers, tape.STATES) / visits.clip(1))
 
 
 def _mean_errors(rows: Rows) -> Floats:

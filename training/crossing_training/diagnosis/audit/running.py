@@ -111,6 +111,9 @@ class _Runs:
     ) -> None:
         self._words, self._steps, self._deadline = words, steps, deadline
         self._here, self._progress = here, progress
+        self.evidence, self.stopped = Evidence(), ""
+        self._status: int | None = None
+        self.error: str | None = None
         self.interrupted = self.over = False
         """`over` says that another run would be of no use."""
 
@@ -131,11 +134,8 @@ class _Runs:
         if self._status and not (keep_shape or judge.done or self.over):
             keep_shape = True
             judge = run("It crashed. Trying observations of its own shape.")
-        if (
-            self._status == 0
-            and self.evidence.steps < _FEW_STEPS
-            and not (judge.done or judge.faults)
-        ):
+        short = self._status == 0 and self.evidence.steps < _FEW_STEPS
+        if short and not (judge.done or judge.faults):
             again = run("It ended too soon. Trying longer episodes.", _LONG_EPISODES)
             judge = max(again, judge, key=lambda judge: len(judge.findings))
         if judge.follows_no_rewards and self._status == 0:

@@ -56,7 +56,7 @@ QUESTIONS = {
 ASKED = [f"{question} {copy}" for question in QUESTIONS for copy in range(COPIES)]
 """The first states of the table. The right arm of state i is arm i % 2."""
 
-# Low and high are worth 0. Only a filler step leads from low to bad, or from high to good.
+# Low and high are worth 0. Only an autoreset step leads from low to bad, or from high to good.
 _RESTS = {
     f"{name}{copy}": [Move(0, f"{name}{copy}", "terminated", start), Move(0, "plain", "terminated")]
     for name, start in (("low", "bad"), ("high", "good"))

@@ -31,6 +31,7 @@ class Targets:
         self._equation, self.checks = equation, dict[str, AuditCheck]()
         self.remarks: list[str] = []
         self.doubtful = False
+        """Whether one rollout has ended wrongly, which may be chance until another does."""
         middle = equation.middle.weights
         self.found = {"mid-episode": middle}
         self.reward = middle.get(REWARD) or middle.get(PAST[0], 0)
@@ -88,9 +89,8 @@ class Targets:
             > margins.get(term, 0) * self.steps
             for term in middle | right
         )
-        if differs and (
-            noise > TIGHT or sum(term.kind == "V" and term.offset > 0 for term in middle) > 1
-        ):
+        blend = sum(term.kind == "V" and term.offset > 0 for term in middle) > 1
+        if differs and (noise > TIGHT or blend):  # It may be a right target of another kind.
             raise UnreadableError
         now = _immediate(middle)
         dropped = 0 if myopic else equation.following(now)

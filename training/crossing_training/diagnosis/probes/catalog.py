@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from crossing_training import migrations
+
 
 @dataclass(frozen=True)
 class Case:
@@ -27,8 +29,7 @@ class Case:
     tolerance: float = 0
     above: float = 0
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"equation": state.pop("model", "") or "right"} | state)  # Older pickles.
+    __setstate__ = migrations.upgrade
 
     @property
     def env_id(self) -> str:

@@ -46,7 +46,7 @@ def _solve(table: LevelTable, case: Case, terms: dict[str, Any]) -> Floats:
         later = np.where(last, worth[terms["truncated"]], worth["next"])
         later = np.where(table.terminal[table.next_states], worth[terms["terminated"]], later)
         new: Floats = (terms["sign"] * table.move_rewards + gamma * later) @ table.move_chances.T
-        if terms["filler"]:  # While it waits there, a filler step follows each real one.
+        if terms["filler"]:  # While it waits there, an autoreset step follows each real one.
             new = np.where(last, (new + gamma * worth["start"]) / 2, new)
         if np.abs(new - q).max() < 1e-9:
             return new

@@ -74,11 +74,6 @@ def routes_of(case: Case, equation: str) -> tuple[Route, ...]:
 
 def policy_routes(case: Case, policy: Policy, seed: int = 0) -> tuple[Route, ...]:
     """On each level, the route of a policy. Raises ValueError if its actions are not actions."""
-    if policy.needs_wrapper:  # On raw observations, a right learner could look like a faulty one.
-        raise ValueError(
-            "it learned inside VecNormalize: return a function that gives "
-            "model.predict(venv.normalize_obs(observation), deterministic=True)[0]"
-        )
     tables = tables_of(case)
     envs = gymnasium.make_vec(case.env_id, COPIES, max_steps=max(one.nS for one in tables), slip=0)
     stepper = Stepper(policy, envs, seed)

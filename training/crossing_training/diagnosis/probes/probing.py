@@ -9,10 +9,9 @@ from crossing_env.levels.state import NoEpisodeError, ResetNeededError
 from crossing_training.diagnosis.faults import FAULTS
 from crossing_training.diagnosis.probes.catalog import PROBES
 from crossing_training.diagnosis.probes.results import NOT_RUN, ProbeReport, ProbeResult
-from crossing_training.diagnosis.probes.trials import LearnerError
 from crossing_training.diagnosis.probes.verdicts import Examiner
 from crossing_training.diagnosis.verdicts import FAULT, INCONCLUSIVE
-from crossing_training.learners.protocol import Learner, learner_name, load_learner
+from crossing_training.learners.protocol import Learner, LearnerError, learner_name, load_learner
 from crossing_training.reports.progress import progress as showing_progress
 
 # Further runs add to a seed, and many libraries take none above 2**32.

@@ -1,20 +1,17 @@
 """One training run of a learner on a case."""
 
-import traceback
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from crossing_agents.adapters import FAULTS, RowError
 
+from crossing_training import migrations
 from crossing_training.diagnosis.probes.catalog import CATALOG, Case
 from crossing_training.diagnosis.probes.consistency import inconsistency
 from crossing_training.diagnosis.probes.outcomes import Route, policy_routes
-from crossing_training.learners.protocol import Learner, checkpoints
+from crossing_training.learners.protocol import Learner, LearnerError, checkpoints
 from crossing_training.scoring.seeding import seeded_globals
-
-_PACKAGES = ("crossing_env", "crossing_agents", "crossing_training")
 
 SEED_STRIDE = 1000
 """Further runs add multiples of this to the seed that failed."""
@@ -33,18 +30,13 @@ class Trial:
     """Its policy's route on each of the case's levels."""
     inconsistency: str = ""
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"routes": state.pop("paths", None)} | state)
+    __setstate__ = migrations.upgrade
 
 
 Run = Trial  # Its name in older pickles.
 
 Train = Callable[[Case, int, int], Trial]
 """Takes a case, a seed and a multiple of the case's budget."""
-
-
-class LearnerError(Exception):
-    """A learner or its policy failed. The message names the cause, and where it was raised."""
 
 
 def run_case(learner: Learner, case: Case, seed: int, steps: int) -> Trial:
@@ -59,11 +51,4 @@ def run_case(learner: Learner, case: Case, seed: int, steps: int) -> Trial:
             return Trial(case, seed, steps, routes, found)
     except FAULTS as error:
         cause = error.__cause__ if isinstance(error, RowError) and error.__cause__ else error
-        # The innermost line that is not this project's own is the one to look at.
-        where = ""
-        for frame, line in traceback.walk_tb(cause.__traceback__):
-            if frame.f_globals.get("__name__", "").partition(".")[0] not in _PACKAGES:
-                where = f" ({frame.f_code.co_filename}, line {line})"
-        raise LearnerError(
-            f"{stage} failed on {case.env_id}: {type(cause).__name__}: {cause}{where}"
-        ) from cause
+        raise LearnerError.of(f"{stage} failed on {case.env_id}", cause) from cause
