@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 .PHONY: demo test test-slow test-package test-compat test-jax lint docs experiments speed pages gifs
 
 demo: .venv/.train
-	$(BIN)/crossing train medium --out runs/demo --overwrite
+	$(BIN)/crossing train medium --algo pqn --out runs/demo --overwrite
 	$(BIN)/crossing bench medium --policy runs/demo --baseline random --baseline lookahead-1 \
 		--baseline lookahead-3 --baseline oracle --diagnose --html runs/demo/report.html --overwrite
 
@@ -48,6 +48,7 @@ lint: .venv/.all
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 docs: .venv/.all
 	rm -rf site/manual

@@ -1,6 +1,6 @@
 # An RL Zoo entry for PPO. docs/training.md has the command.
+# Environment options go in that command, since the Zoo would validate without those of an entry.
 Crossing/Easy-v0: &mlp
-  env_kwargs: {engine: compiled}
   policy: MlpPolicy
   policy_kwargs: "dict(net_arch=[128, 64], activation_fn=nn.ReLU)"
   n_timesteps: !!float 2e5

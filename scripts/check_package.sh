@@ -86,5 +86,16 @@ echo "The same, with the train extra"
   "crossing-env[train] @ git+file://localhost$checkout"
 $crossing train easy --steps 40000 --out runs/first
 $crossing bench easy --policy runs/first --policy ppo --min-win-rate 0.8 --html report.html
+train_check_and_audit() {
+  $crossing train easy --algo pqn --out "runs/$1" | grep "The agent wins"
+  $crossing bench easy --policy "runs/$1" --min-win-rate 0.9
+  $crossing check CartPole-v1 | grep " 0 failed"
+  $crossing audit -- ../old/bin/python train.py loop=single | grep "Every check that applies passed"
+}
+train_check_and_audit from-git
 $crossing probe a2c --only rewards | grep "Every probe passed"
 enter_the_suite from-git
+
+echo "The wheel, with the train extra"
+../full/bin/pip install --quiet --force-reinstall --no-deps ../dist/*.whl
+train_check_and_audit from-the-wheel

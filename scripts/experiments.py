@@ -1,10 +1,9 @@
-"""Train and benchmark everything behind docs/results.md: `make experiments`.
+"""Train and benchmark everything behind docs/results.md: `python -m scripts.experiments PART...`.
 
-Runs go under runs/experiments, and finished ones are skipped. Their figures go to results/, and
-each preset's PPO run with seed 0 becomes its pretrained agent.
+The parts are sb3, pqn and searches, and the default is all. Finished runs in runs/experiments are
+skipped. Each preset's PPO run with seed 0 becomes its pretrained agent.
 """
 
-import hashlib
 import json
 import shutil
 import sys
@@ -14,11 +13,11 @@ from crossing_training import evaluate, sweep
 
 from crossing_env.generation.presets import FIXED_LISTS, PRESETS
 from scripts.provenance import made_by
+from scripts.recipe_tables import results_on
 
 MLP, BOARD_CNN = "examples/mlp.toml", "examples/board-cnn.toml"
 MADE_BY = made_by("python -m scripts.experiments")
-# Runs of other recipes or networks lie in another folder, so they are never taken for finished.
-RUNS = Path("runs/experiments", hashlib.sha256(repr(MADE_BY).encode()).hexdigest()[:8])
+RUNS = Path("runs/experiments")
 RESULTS = Path("results")
 PRETRAINED = Path("agents/crossing_agents/pretrained")
 EVERY_ID = [*PRESETS, *FIXED_LISTS]
@@ -44,11 +43,10 @@ SWEEPS = [
 ]
 
 
-def train_all():
-    for name, envs, arguments in SWEEPS:
-        outcomes = sweep(envs, RUNS / name, progress=True, **arguments)
-        if failures := {str(run): cause for run, cause in outcomes.items() if cause}:
-            sys.exit(f"runs failed, and none may be dropped: {failures}")
+def train(name, envs, **arguments):
+    outcomes = sweep(envs, RUNS / name, progress=True, **arguments)
+    if failures := {str(run): cause for run, cause in outcomes.items() if cause}:
+        sys.exit(f"runs failed, and none may be dropped: {failures}")
 
 
 def seeds_of(name, preset, algorithm="ppo"):
@@ -78,7 +76,12 @@ def bench(file, groups, envs, **options):
     write(file, stored)
 
 
-def bench_all():
+def sb3():
+    for name, envs, arguments in SWEEPS:
+        train(name, envs, **arguments)
+    for preset in PRESETS:
+        for name in ("policy.json", "weights.npz", "recipe.toml"):
+            shutil.copy(seeds_of("ppo", preset)[0] / name, PRETRAINED / preset)
     for preset in EVERY_ID:
         groups = {"ppo": seeds_of("ppo", preset)}
         groups |= {
@@ -97,11 +100,19 @@ def bench_all():
     bench("generalisation.json", groups, "medium", diagnose=True)
 
 
-def bench_searches():
+def pqn():
+    """Its seeds are none of those that its recipe was tuned on, which began at 100."""
+    for name in EVERY_ID:
+        seeds = range(10 if name in ("easy", "medium", "hard") else 3)
+        train("pqn", [name], algos=["pqn"], seeds=seeds)
+        bench(f"pqn-{name}.json", {"pqn": seeds_of("pqn", name, "pqn")}, name)
+
+
+def searches():
     """The search that sees what each trained agent does."""
     wins = {}
     for preset in PRESETS:
-        results = json.loads((RESULTS / f"{preset}.json").read_text())["results"]
+        results = results_on(preset)
         radii = {one["observation"].get("view_radius") for one in results if "training" in one}
         wins[preset] = {
             radius: evaluate(f"lookahead-{radius}", preset).results[0].figures["win_rate"]
@@ -110,15 +121,7 @@ def bench_searches():
     write("searches.json", wins)
 
 
-def keep_pretrained():
-    for preset in PRESETS:
-        (PRETRAINED / preset).mkdir(parents=True, exist_ok=True)
-        for name in ("policy.json", "weights.npz", "recipe.toml"):
-            shutil.copy(seeds_of("ppo", preset)[0] / name, PRETRAINED / preset)
-
-
 if __name__ == "__main__":
-    train_all()
-    keep_pretrained()
-    bench_all()
-    bench_searches()
+    parts = {part.__name__: part for part in (sb3, pqn, searches)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -16,7 +16,7 @@ from scripts.provenance import ROOT
 def rewritten_pages():
     """Each page's text, with a fresh table between each `<!-- name -->` and `<!-- /name -->`."""
     tables = {
-        "README.md": {"results": suite_tables.headline(), "speed": speed_tables.headline()},
+        "README.md": {"speed": speed_tables.headline()},
         "docs/audit-evidence.md": audit_tables.tables(),
         "docs/curricula.md": level_replay_tables.tables(),
         "docs/performance.md": speed_tables.tables(),

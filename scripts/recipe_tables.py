@@ -1,7 +1,5 @@
 """The tables of docs/results.md, from what scripts/experiments.py stored."""
 
-from statistics import median
-
 from crossing_agents.policy import marked
 from crossing_training.reports.tables import markdown_table
 
@@ -9,8 +7,12 @@ from crossing_env.generation.presets import FIXED_LISTS, PRESETS
 from scripts.provenance import stored
 
 
+def results_on(name):
+    return stored(f"pqn-{name}")["results"] + stored(name)["results"]
+
+
 def trained_rows(preset):
-    results = stored(preset)["results"]
+    results = results_on(preset)
     oracle = next(one for one in results if one["policy"] == "oracle")
     searches = stored("searches")[preset] | {"all": oracle["win_rate"]}
     for result in (one for one in results if "training" in one):
@@ -20,23 +22,21 @@ def trained_rows(preset):
             f"{preset}: {result['policy']}",
             view,
             f"{runs[0]['steps']:,}",
-            f"{median(run['seconds'] for run in runs):.0f}",
             f"{result['win_rate']:.1%} ({min(wins):.1%}\N{EN DASH}{max(wins):.1%})",
             f"{searches[view]:.1%}",
-            f"{result['par_rate']:.1%}",
             f"{result['mean_regret']:.3f}",
         ]
 
 
 def trained():
-    headings = ["run", "view radius", "steps", "seconds", "wins (range)", "search wins"]
+    headings = ["run", "view radius", "steps", "wins (range)", "search wins"]
     rows = [row for preset in PRESETS for row in trained_rows(preset)]
-    return markdown_table([*headings, "at par", "regret"], rows)
+    return markdown_table([*headings, "regret"], rows)
 
 
 def by_policy(names, rates, keep):
     """A row for each policy that `keep` accepts, with these rates on each environment."""
-    columns = [[one for one in stored(name)["results"] if keep(one)] for name in names]
+    columns = [[one for one in results_on(name) if keep(one)] for name in names]
     return [
         [
             marked(results[0]["policy"], results[0]["privileged"]),

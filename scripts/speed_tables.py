@@ -8,16 +8,8 @@ from scripts.provenance import stored
 
 SECTIONS = {
     "learning": ("learning",),
-    "single": ("single",),
-    "batch": ("batch", "scaling", "peers", "jax", "sb3"),
-    "answers": ("answer-key", "in-the-loop"),
+    "environments": ("single", "batch", "scaling", "peers", "jax", "sb3", "in-the-loop"),
 }
-HEADLINE_ROWS = (
-    ("pqn on Medium, time to 90% wins", "SB3's PPO, mlp.toml"),
-    ("pqn on Medium, time to 90% wins", "SB3's DQN, tuned"),
-    ('One Medium environment, engine="compiled"', "CartPole"),
-    ("Medium, fresh levels", "vector CartPole"),
-)
 
 
 def rows():
@@ -33,9 +25,14 @@ def comparison_table(compared):
 
 
 def headline():
-    """The README's table."""
-    chosen = [row for row in rows() if (row.work, row.peer) in HEADLINE_ROWS]
-    return comparison_table(chosen).replace("Medium, fresh levels", "A batch of 1,024 on Medium")
+    """The README's table, with a row for each preset."""
+    learning = [cells(row) for row in rows() if row.group == "learning" and row.peer]
+    lines = [
+        [cpu[0].split()[2], cpu[2], wins[2], cpu[3], wins[3]]
+        for cpu, wins in zip(learning[::2], learning[1::2], strict=True)
+    ]
+    headings = ["preset", "pqn: CPU time", "pqn: wins", "ppo: CPU time", "ppo: wins"]
+    return markdown_table(headings, lines)
 
 
 def machine():

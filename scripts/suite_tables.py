@@ -23,26 +23,6 @@ def scores(tasks):
     return "\n\n".join([*(markdown_table(one.headings, one.rows) for one in sets), " ".join(notes)])
 
 
-def headline():
-    return scores(CORE_TASKS)
-
-
-def cost_table():
-    rows = [
-        [
-            learner.learner,
-            shown(learner.mean),
-            str(sum(one.learned_nothing for one in learner.tasks.values())),
-            f"{sum(one.cpu_seconds for one in learner.tasks.values()):.0f} s",
-        ]
-        for learner in findings([], CORE_TASKS)[0].learners
-        if learner.mean
-    ]
-    return markdown_table(
-        ["learner", "mean on core", "runs that learned nothing", "CPU time"], rows
-    )
-
-
 def task_table():
     def cell(scores):
         return shown(mean_over_seeds(scores, mixed=learned_nothing(scores) > 0))
@@ -54,23 +34,8 @@ def task_table():
     return "\n".join(lines)
 
 
-def tuning_table():
-    tried = {}
-    for row in stored("suite_tuning")["tried"]:
-        score = mean(map(mean, row["scores"].values()))
-        cell = f"{row['learning_rate']:g}: {score:.2f}"
-        tried.setdefault(row["learner"], []).append(f"**{cell}**" if row["best"] else cell)
-    lines = [f"| {learner} | {', '.join(cells)} |" for learner, cells in tried.items()]
-    return "\n".join(["| learner | rate: score |", "|---|---|", *lines])
-
-
 def tables():
-    return {
-        "scores": scores(list(TASKS)),
-        "costs": cost_table(),
-        "tasks": task_table(),
-        "tuning": tuning_table(),
-    }
+    return {"scores": scores(list(TASKS)), "tasks": task_table()}
 
 
 def write_figure():

@@ -19,7 +19,7 @@ def test_the_lines_for_cleanrl_print_every_episodes_true_return(monkeypatch, cap
 
     monkeypatch.setattr(CrossingVectorEnv, "step", watched)
     # A limit of three steps makes sure of time-outs.
-    exec(code.replace("dtype=", "report_regret=True, max_steps=3, dtype="), {})
+    exec(code.replace("autoreset_mode=", "report_regret=True, max_steps=3, autoreset_mode="), {})
     printed = re.findall("episodic_return=(.*)", capsys.readouterr().out)
     assert len(printed) > 60
     assert list(map(float, printed)) == pytest.approx(true_returns, abs=1e-9)

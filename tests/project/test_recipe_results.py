@@ -22,7 +22,7 @@ def test_ppos_recipe_is_the_one_that_its_published_runs_had(name):
 
 @pytest.mark.parametrize("name", EVERY_ID)
 def test_each_recipe_has_the_budget_and_the_view_of_its_published_runs(name):
-    results = [one for one in recipe_tables.stored(name)["results"] if "training" in one]
+    results = [one for one in recipe_tables.results_on(name) if "training" in one]
     assert len(results) >= 4
     for result in results:
         if file := EXAMPLES.get(result["policy"]):
@@ -30,7 +30,7 @@ def test_each_recipe_has_the_budget_and_the_view_of_its_published_runs(name):
         else:
             recipe = load_recipe(name, result["policy"])
         given = recipe.hyperparameters
-        rollout = recipe.n_envs * given.get("train_freq", given["n_steps"])
+        rollout = recipe.n_envs * (given.get("rollout_steps") or given.get("train_freq", given.get("n_steps")))
         assert 0 <= result["training"][0]["steps"] - recipe.steps < rollout
         assert recipe.env.items() <= result["observation"].items()
 

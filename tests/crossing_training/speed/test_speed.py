@@ -47,8 +47,10 @@ def test_a_group_that_lacks_its_extra_says_so(crossing, monkeypatch, group, extr
     assert f"the group {group} needs the {extra} extra" in error
 
 
-def test_the_learning_group_says_that_it_needs_a_clone(crossing, monkeypatch, tmp_path):
-    monkeypatch.setattr(groups, "EXAMPLES", tmp_path)
-    status, _, error = crossing("speed", "--only", "learning")
-    assert status == 2
-    assert "needs a clone" in error
+@pytest.mark.slow
+def test_the_learning_group_times_the_commands_that_users_run(crossing):
+    output = crossing("speed", "--only", "learning", "--seconds", 0.01, "--json", "-")[1]
+    cpu, wins = json.loads(output)["rows"]
+    assert (cpu["work"], cpu["peer"]) == ("crossing train medium --algo pqn, CPU time", "--algo ppo")
+    assert cpu["ratio"] == pytest.approx(cpu["peer_value"] / cpu["value"])
+    assert 0 <= wins["value"] <= 100
