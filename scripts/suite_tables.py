@@ -1,6 +1,5 @@
 """The tables and the figure of docs/suite.md, from the stored results."""
 
-from statistics import mean
 
 from crossing_training import SuiteReport
 from crossing_training.reports.estimates import shown

@@ -10,7 +10,9 @@ from tests.helpers import python
 def test_the_rule_model_needs_only_the_standard_library():
     graph = grimp.build_graph("crossing_env", include_external_packages=True, cache_dir=None)
     model = graph.find_descendants("crossing_env.model")
-    imported = {name for module in model for name in graph.find_modules_directly_imported_by(module)}
+    imported = {
+        name for module in model for name in graph.find_modules_directly_imported_by(module)
+    }
     assert imported - model - sys.stdlib_module_names == set()
     assert "dataclasses" in imported
 

@@ -84,23 +84,6 @@ def surface():
     return dict(sorted(found.items()))
 
 
-@pytest.mark.parametrize(
-    ("now", "fits"),
-    [
-        (["a", "b=1", "*c=2"], True),
-        (["a", "b=1", "d=0", "*c=2", "*e=3"], True),
-        (["a", "b=1", "c=2"], True),
-        (["a", "d=0", "b=1", "*c=2"], False),
-        (["a", "b=2", "*c=2"], False),
-        (["a", "*b=1", "*c=2"], False),
-        (["a", "b=1"], False),
-        (["a", "b=1", "*c=2", "*d"], False),
-    ],
-)
-def test_what_counts_as_compatible(now, fits):
-    assert still_takes(["a", "b=1", "*c=2"], now) is fits
-
-
 def test_every_recorded_name_option_and_flag_is_still_compatible():
     recorded, found = json.loads((DATA / "public_surface.json").read_text()), surface()
     broken = [

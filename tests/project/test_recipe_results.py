@@ -30,7 +30,9 @@ def test_each_recipe_has_the_budget_and_the_view_of_its_published_runs(name):
         else:
             recipe = load_recipe(name, result["policy"])
         given = recipe.hyperparameters
-        rollout = recipe.n_envs * (given.get("rollout_steps") or given.get("train_freq", given.get("n_steps")))
+        rollout = recipe.n_envs * (
+            given.get("rollout_steps") or given.get("train_freq", given.get("n_steps"))
+        )
         assert 0 <= result["training"][0]["steps"] - recipe.steps < rollout
         assert recipe.env.items() <= result["observation"].items()
 

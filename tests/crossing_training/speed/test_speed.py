@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from crossing_training.speed import groups
 from crossing_training.speed.timing import compare, limited
 
 from crossing_env._support import extras
@@ -51,6 +50,9 @@ def test_a_group_that_lacks_its_extra_says_so(crossing, monkeypatch, group, extr
 def test_the_learning_group_times_the_commands_that_users_run(crossing):
     output = crossing("speed", "--only", "learning", "--seconds", 0.01, "--json", "-")[1]
     cpu, wins = json.loads(output)["rows"]
-    assert (cpu["work"], cpu["peer"]) == ("crossing train medium --algo pqn, CPU time", "--algo ppo")
+    assert (cpu["work"], cpu["peer"]) == (
+        "crossing train medium --algo pqn, CPU time",
+        "--algo ppo",
+    )
     assert cpu["ratio"] == pytest.approx(cpu["peer_value"] / cpu["value"])
     assert 0 <= wins["value"] <= 100

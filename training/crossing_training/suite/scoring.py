@@ -69,22 +69,24 @@ def score(policy: Policy, task: SuiteTask, split: str) -> Score:
 
 def _play_once(policy: Policy, levels: Task) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """Each level's return and win. `play` also judges every move, at three times the cost."""
-    count, settings = levels.episodes, levels.settings_for(policy.observation_options)
+    count, smallest = levels.episodes, {"dtype": "int8"} if policy.any_dtype else {}
+    settings = levels.settings_for({**policy.observation_options, **smallest})
     settings = settings.with_levels({"num_levels": count})
-    envs = CrossingVectorEnv(count, autoreset_mode="SameStep", _parsed=settings)
+    # A policy with memory keeps it by row, and one that reads the batch reads every row.
+    every_row = policy.privileged or not policy.memoryless
+    mode = "SameStep" if every_row else "NextStep"  # The second is faster, but shows final states.
+    envs = CrossingVectorEnv(count, autoreset_mode=mode, _parsed=settings)
     numbers = np.arange(count)
     observations, _ = envs.reset(seed=levels.seeds(numbers), options={"level": numbers})
     stepper, actions = Stepper(policy, envs, levels.seed), np.zeros(count, np.int64)
     returns, (won, ended, over) = np.zeros(count), np.zeros((3, count), np.bool_)
     while not over.all():
-        # A policy with memory keeps it by row, and one that reads the batch reads every row.
-        rows = ~over if policy.memoryless and not policy.privileged else slice(None)
+        rows = slice(None) if every_row else ~over
         actions[rows] = stepper.actions(observations[rows], envs.action_masks()[rows], ended[rows])
         observations, rewards, terminated, truncated, info = envs.step(actions)
         returns += rewards * ~over
-        if (ended := terminated | truncated).any():
-            won |= info["final_info"]["is_success"] & ended & ~over
-            over |= ended
+        won |= info.get("final_info", info)["is_success"] & ~over
+        over |= (ended := terminated | truncated)
     return returns, won
 
 
