@@ -1,6 +1,5 @@
 """The tables and the figure of docs/suite.md, from the stored results."""
 
-
 from crossing_training import SuiteReport
 from crossing_training.reports.estimates import shown
 from crossing_training.reports.statistics import learned_nothing, mean_over_seeds

@@ -1,6 +1,5 @@
 """From what a user asks for to a run's settings, all checked before any folder is touched."""
 
-import json
 import math
 from collections.abc import Mapping
 from dataclasses import replace
@@ -26,15 +25,7 @@ from crossing_training.runs.settings import TEST_EPISODES, RunSettings
 from crossing_training.runs.usage import Usage
 from crossing_training.scoring.environments import is_own_id, named_environment
 
-_RUN_SETTINGS = (
-    "steps",
-    "gamma",
-    "validations",
-    "validation_episodes",
-    "threads",
-    "env",
-    *DEFAULTS,
-)
+_RUN_SETTINGS = ("steps", "gamma", "validations", "validation_episodes", "threads", "env")
 
 
 def plan_run(
@@ -78,19 +69,15 @@ def _sorted_for(learner: RunLearner, settings: Mapping[str, Any]) -> dict[str, A
     own = {
         name: value
         for name, value in settings.items()
-        if name not in taken and name.partition(".")[0] in _RUN_SETTINGS
+        if name not in taken and name.partition(".")[0] in (*_RUN_SETTINGS, *DEFAULTS)
     }
     return own | {"hyperparameters": {name: settings[name] for name in settings if name not in own}}
 
 
 def check_learner(plan: RunSettings) -> None:
-    """Raise ValueError unless the learner can take its settings, and they can be stored."""
+    """Raise ValueError unless the learner can take its settings."""
     recipe, learner = plan.recipe, plan.learner
     if plan.is_function:
-        try:
-            json.dumps(check.shallow([[[plan.keywords]]]), allow_nan=False)  # As deep as is stored.
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"settings must be plain values that JSON can hold: {error}") from None
         if not learner.built_in or learner.built_in not in HYPERPARAMETERS:
             function = learner.function or load_learner(learner.target)
             check_keywords(function, plan.keywords, learner.name)

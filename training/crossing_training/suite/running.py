@@ -125,11 +125,7 @@ def _entries(learners: Any, keywords: dict[str, Any], task: SuiteTask) -> dict[s
 
 
 def _plan(learner: RunLearner, keywords: dict[str, Any], task: SuiteTask, seed: int) -> RunSettings:
-    as_stored = json.loads(json.dumps(keywords))
-    return RunSettings(task.env_id, seed, "compiled", _recipe(learner, as_stored, task), learner)
-
-
-def _recipe(learner: RunLearner, keywords: dict[str, Any], task: SuiteTask) -> Recipe:
     validations = 10 if learner.built_in else 20  # A built-in learner yields after every rollout.
     hyperparameters = {**keywords, "gamma": task.gamma}
-    return Recipe(FUNCTION, task.steps, 1, validations, hyperparameters=hyperparameters)
+    recipe = Recipe(FUNCTION, task.steps, 1, validations, hyperparameters=hyperparameters)
+    return RunSettings(task.env_id, seed, "compiled", recipe, learner)

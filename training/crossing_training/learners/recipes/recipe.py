@@ -1,5 +1,6 @@
 """A recipe: every setting of a training run but its environment and seed."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import partial
@@ -125,6 +126,8 @@ class Recipe:
             check.known_keys(f"{self.algorithm} hyperparameter", self.hyperparameters, checks)
         elif self.network or self.curriculum or self.n_envs > 1:
             raise ValueError("a learner function sets its own network, n_envs and curriculum")
+        else:
+            values["hyperparameters"] = _as_stored(self.hyperparameters)
         for name in self.hyperparameters.keys() & checks.keys():
             self.hyperparameters[name] = checks[name](name, self.hyperparameters[name])
         self._check_curriculum()
@@ -154,6 +157,15 @@ class Recipe:
             begins = check.number(
                 "a stage's until, a fraction of steps,", stage["until"], begins, 1
             )
+
+
+def _as_stored(keywords: dict[str, Any]) -> Any:
+    """A function's keywords as they will be read back, so that a later call finds them equal."""
+    try:
+        check.shallow([[[keywords]]])  # This is how deep they lie in a run's files.
+        return json.loads(json.dumps(keywords, allow_nan=False))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"settings must be plain values that JSON can hold: {error}") from None
 
 
 RECIPE_KEYS = tuple(one.name for one in fields(Recipe))
