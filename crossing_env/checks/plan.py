@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from crossing_env.checks import experiments, traits
 from crossing_env.checks.exploration import STYLES, Trial
@@ -16,7 +17,7 @@ CHECKS = tuple(dict.fromkeys(kind["check"] for kind in KINDS.values()))
 UNREPEATABLE = ("global_generators", "isolation", "determinism")
 
 _COPIERS = {"deep copy": "copy.deepcopy(env)", "pickle": "pickle.loads(pickle.dumps(env))"}
-_RENDER_SECONDS = 0.3
+_RENDER_SECONDS = 0.2
 
 Stage = tuple[str, bool, Callable[[Session], Fault | None]]  # Its check, and whether it replays.
 
@@ -139,7 +140,7 @@ def _used_environments(session: Session) -> Fault | None:
     return None if session.drifts else fault
 
 
-def _rendering(session: Session, **blanks: str) -> Fault | None:
+def _rendering(session: Session, **blanks: Any) -> Fault | None:
     if not _is_possible(session, "rendered", blanks):
         return None
     began = time.monotonic()  # The first frame loaded the libraries, so time another.
@@ -149,11 +150,9 @@ def _rendering(session: Session, **blanks: str) -> Fault | None:
     return session.experiment("rendered", frame_seconds / 2, **blanks)
 
 
-def _copies(session: Session, **blanks: str) -> Fault | None:
+def _copies(session: Session, **blanks: Any) -> Fault | None:
     return (
-        session.experiment("copied", 0, **blanks)
-        if _is_possible(session, "copied", blanks)
-        else None
+        session.experiment("copied", **blanks) if _is_possible(session, "copied", blanks) else None
     )
 
 
@@ -181,7 +180,9 @@ def _batch(session: Session, exact: bool) -> Fault | None:
         session.notes["batch"] = "a batch's action masks have no standard form"
         return None
     session.share /= 3
-    if fault := experiment("batch_overwritten") or experiment("batch_unseeded"):
+    if fault := experiment("batch_overwritten", part=0.02) or experiment(
+        "batch_unseeded", part=0.02
+    ):
         return fault
     if session.call(experiments.batch_is_comparable, steps=50):
         return experiment("batch_differs")

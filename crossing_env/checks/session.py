@@ -123,9 +123,10 @@ class Session:
                 spent += len(trial.actions) + 20
                 self.faults[check] = known = trial.faults.get(known.kind, known)
 
-    def affordable(self, step_seconds: float = 0) -> Iterator[Trial]:
-        """Trials for one experiment, cut to its share of the steps and of the time."""
-        end, left = time.monotonic() + self.share, max(self._budget // 10, min(self._budget, 100))
+    def affordable(self, step_seconds: float = 0, part: float = 0.1) -> Iterator[Trial]:
+        """Trials for one experiment, cut to this part of the steps and to its share of the time."""
+        end = time.monotonic() + self.share
+        left = max(round(part * self._budget), min(self._budget, 100))
         cost = max(step_seconds, 3 * self.step_seconds, 1e-9)
         for index, trial in enumerate(self.trials):
             length = min(left, max(int((end - time.monotonic()) / cost), 0 if index else 2))
@@ -134,12 +135,14 @@ class Session:
             yield trial.cut(length)
             left -= len(trial.actions)
 
-    def experiment(self, kind: str, step_seconds: float = 0, **blanks: Any) -> Fault | None:
+    def experiment(
+        self, kind: str, step_seconds: float = 0, part: float = 0.1, **blanks: Any
+    ) -> Fault | None:
         """Run one experiment over the trials, and give its first fault."""
         check = KINDS[kind]["check"]
         # Beside each trial goes another. After a use, that should be one whose episodes end.
         others = [trial for trial in self.trials if trial.endings and kind == "used"] or self.trials
-        for index, trial in enumerate(self.affordable(step_seconds)):
+        for index, trial in enumerate(self.affordable(step_seconds, part)):
             other = others[(index + 1) % len(others)]
             first_ending = other.endings[0][0] if other.endings and kind == "used" else 0
             other = other.cut(max(len(trial.actions), first_ending))

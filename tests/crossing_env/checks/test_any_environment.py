@@ -14,18 +14,16 @@ from crossing_env.checks.worker import IS_WORKER
 from tests.crossing_env.checks import toys
 from tests.helpers import ROOT, python
 
-NEED_THE_WHOLE_CHECKER = {
-    *("SetOfStrings", "DefaultArgument", "Aborts"),
-    *("OutsideLateUnderOneAction", "TimeLimitSetsBoth"),
-}
+NEED_PROCESSES = {"SetOfStrings", "DefaultArgument", "Aborts"}
+NEED_EVERY_STEP = {"OutsideLateUnderOneAction", "TimeLimitTerminates", "TimeLimitSetsBoth"}
 
 
 @pytest.fixture
 def quick(monkeypatch):
-    """The checks in this process, on a tenth of the steps."""
+    """The checks in this process, by default on a tenth of the steps."""
     monkeypatch.setenv(IS_WORKER, "1")
     with checker(30) as check:
-        yield lambda make_env, **more: check("", {"make_env": make_env, **more}, (), 1000)
+        yield lambda make, steps=1000, **more: check("", {"make_env": make, **more}, (), steps)
 
 
 def own_faults(results):
@@ -41,14 +39,19 @@ def run_alone(program):
 @pytest.mark.parametrize("name", toys.FAULTY)
 def test_a_bug_is_named_once_and_its_lines_reproduce_it(name, request):
     kind, check, words = toys.FAULTY[name]
-    whole = name in NEED_THE_WHOLE_CHECKER
-    (result,) = own_faults((run_checks if whole else request.getfixturevalue("quick"))(kind))
+    if name in NEED_PROCESSES:
+        results = run_checks(kind)
+    else:
+        results = request.getfixturevalue("quick")(
+            kind, 10_000 if name in NEED_EVERY_STEP else 1000
+        )
+    (result,) = own_faults(results)
     assert result.name == check
     assert re.search(words, result.fault)
     assert re.search("Likely cause: .*\nUsual fix: ", result.fault)
     assert len(result.reproduction) < 2000
     assert not re.search("(from|import) crossing", result.reproduction)
-    if whole:
+    if name in NEED_PROCESSES:
         status, errors = run_alone(result.reproduction)
         assert "AssertionError" in errors or (name == "Aborts" and status < 0)
     else:
@@ -151,9 +154,8 @@ def test_a_hang_is_a_result_and_loses_no_other():
     assert all(results[name].steps and results[name].passed for name in ("determinism", "copies"))
 
 
-def test_a_slow_simulator_gets_fewer_steps(quick):
-    with checker(2) as check:
-        results = check("", {"make_env": toys.Slow}, ())
+def test_a_slow_simulator_gets_fewer_steps():
+    results = run_checks(toys.Slow, time_limit=2)
     assert all(result.passed for result in results)
     assert 2 <= results[0].steps <= 2 / 0.02
 

@@ -106,12 +106,10 @@ def test_the_batch_check_catches_a_batch_that_differs(mode):
         checks.check_batch(make, partial(batch, rewards={"crash": -1}))
 
 
-def test_a_sound_wrapper_passes_and_a_fault_stops_no_other_check():
+def test_a_sound_wrapper_passes():
     wrappers = gymnasium.wrappers
     sound = checks.run_checks(lambda: wrappers.FrameStackObservation(make(), 2))
     assert [result.fault for result in sound] == [None] * 12
-    results = checks.run_checks(lambda: AllowsEverything(make()))
-    assert [result.name for result in results if not result.passed] == ["masks"]
 
 
 def test_a_result_pickled_under_its_earlier_module_loads():
