@@ -31,7 +31,7 @@ from crossing_env import (
 )
 from crossing_env.settings import DEFAULTS
 from tests.crossing_env.generation.test_fingerprints import trajectory_fingerprint
-from tests.helpers import DATA
+from tests.helpers import DATA, python
 from tests.project.pickles import behaviour
 from tests.project.signatures import members, parameters, still_takes
 
@@ -106,6 +106,21 @@ def test_everything_public_is_recorded():
 def test_a_stored_pickle_goes_on_as_it_did(path):
     recorded = json.loads(path.with_name("expected.json").read_text())
     assert behaviour(pickle.loads(path.read_bytes())) == recorded[path.stem]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "reports/audit",
+        "reports/probe",
+        "reports/level_replay",
+        "pickles/benchmark",
+        "pickles/vec_env",
+    ],
+)
+def test_a_pickle_whose_package_has_moved_opens_before_anything_is_imported(name):
+    code = f"import pickle; print(type(pickle.load(open('{name}.pickle', 'rb'))).__module__)"
+    assert python(code, cwd=RELEASE).startswith("crossing_training.")
 
 
 def test_a_stored_sb3_zip_names_our_networks():

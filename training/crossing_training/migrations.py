@@ -6,6 +6,8 @@ from typing import Any
 from crossing_env.migrations import keep_old_modules
 
 MOVED = {
+    # Python imports a module's package first.
+    **dict.fromkeys(("auditing", "curriculum", "probes", "rollouts", "sb3"), "migrations"),
     "auditing.report": "diagnosis.audit.report",
     "benchmark.episodes": "scoring.episodes",
     "benchmark.task": "scoring.task",

@@ -1,8 +1,7 @@
 """The suite, as one call."""
 
-import hashlib
 import itertools
-import json
+import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -107,15 +106,12 @@ def _entries(learners: Any, keywords: dict[str, Any], task: SuiteTask) -> dict[s
         learner = RunLearner.of(source, given)
         if keywords.keys() & {"steps", "gamma"}:
             raise ValueError(f"{learner.name} cannot take these settings: each task fixes its own")
-        plan = RunSettings(task.env_id, 0, "compiled", _recipe(learner, keywords, task), learner)
-        check_learner(plan)
-        if (
-            learner.built_in and learner.built_in in HYPERPARAMETERS
-        ):  # A change to its defaults makes it another, too.
+        check_learner(_plan(learner, keywords, task, 0))
+        if learner.built_in and learner.built_in in HYPERPARAMETERS:
+            # A change to its defaults makes it another version, too.
             defaults = plain_recipe(learner.built_in, "", 1, 1, {})
-            digest = hashlib.sha256(repr(defaults.hyperparameters).encode())
-            digest.update(repr((defaults.n_envs, defaults.network)).encode())
-            version = f"{learner.identity['version']}-{digest.hexdigest()[:8]}"
+            text = repr((defaults.n_envs, defaults.network, defaults.hyperparameters))
+            version = f"{learner.identity['version']}-{zlib.crc32(text.encode()):08x}"
             learner = replace(learner, identity={**learner.identity, "version": version})
         words = [f"{name}={value}" for name, value in keywords.items() if given is None]
         learner = replace(learner, name=" ".join([learner.name, *words]))
