@@ -4,6 +4,7 @@ import re
 
 from scripts import (
     audit_tables,
+    check_survey,
     level_replay_tables,
     probe_tables,
     recipe_tables,
@@ -18,6 +19,7 @@ def rewritten_pages():
     tables = {
         "README.md": {"speed": speed_tables.headline()},
         "docs/audit-evidence.md": audit_tables.tables(),
+        "docs/check.md": check_survey.tables(),
         "docs/curricula.md": level_replay_tables.tables(),
         "docs/performance.md": speed_tables.tables(),
         "docs/probe-evidence.md": probe_tables.tables(),

@@ -94,7 +94,7 @@ def test_the_docstrings_examples_run(package):
 
 def test_the_docs_tables_follow_from_the_results():
     pages = runpy.run_path(str(ROOT / "scripts" / "pages.py"))["rewritten_pages"]()
-    assert len(pages) == 7
+    assert len(pages) == 8
     for path, text in pages.items():
         assert path.read_text(encoding="utf-8") == text, "run `make pages`"
 
