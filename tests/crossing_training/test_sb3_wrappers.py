@@ -2,19 +2,23 @@ import warnings
 
 from crossing_training import evaluate, make_vec_env
 from stable_baselines3 import PPO
+from stable_baselines3.common import env_util
 from stable_baselines3.common.vec_env import VecNormalize, VecVideoRecorder
 
 
-def test_ppo_learns_inside_vec_normalize(tmp_path):
+def test_ppo_learns_inside_vec_normalize():
     with warnings.catch_warnings(action="error", category=UserWarning):
         venv = VecNormalize(make_vec_env("medium", 64, seed=0))
         settings = {"n_steps": 32, "batch_size": 512, "n_epochs": 4, "gae_lambda": 0.8}
         model = PPO("MlpPolicy", venv, learning_rate=2e-3, seed=0, **settings).learn(150_000)
-        venv.save(tmp_path / "statistics")
-        benchmark = evaluate(
-            model, wrapper=lambda one: VecNormalize.load(tmp_path / "statistics", one)
-        )
+        benchmark = evaluate(model)
     assert benchmark.results[0].figures["win_rate"] > 0.7
+
+
+def test_ppo_stores_what_vec_normalize_gives_with_sb3s_own_factory():
+    venv = VecNormalize(env_util.make_vec_env("Crossing/Easy-v0", 4, seed=0))
+    model = PPO("MlpPolicy", venv, n_steps=16, n_epochs=1).learn(64)
+    assert (model.rollout_buffer.observations % 1 != 0).any()
 
 
 def test_vec_video_recorder(tmp_path):

@@ -216,10 +216,7 @@ def test_a_refused_reset_keeps_the_seed_which_start_index_moves():
     assert venv.env_method("set_state", venv.get_state()[0], indices=[]) == []
 
 
-def test_a_network_has_no_exact_outcome_on_observations_that_it_never_learned_from():
-    for venv, cause in (
-        (VecNormalize(make_vec_env("easy")), "VecNormalize"),
-        (make_vec_env("tabular"), "another level"),
-    ):
-        with pytest.raises(ValueError, match=cause):
-            exact_outcome(example("first_road"), NetworkPolicy(PPO("MlpPolicy", venv)))
+def test_a_network_has_no_exact_outcome_on_the_states_of_another_level():
+    venv = make_vec_env("tabular")
+    with pytest.raises(ValueError, match="another level"):
+        exact_outcome(example("first_road"), NetworkPolicy(PPO("MlpPolicy", venv)))
