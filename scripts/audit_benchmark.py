@@ -6,7 +6,8 @@ Delete the file to start afresh.
 
 import json
 import os
-import sys
+
+from joblib import Parallel, delayed
 
 from scripts.provenance import ROOT, made_by
 from tests.crossing_training.auditing.cases import PLANTED, RIGHT, audit_learner
@@ -23,19 +24,25 @@ def cases():
     yield from (("planted", words, named.split(), FIRST_SEED) for words, named in PLANTED.items())
 
 
+def measure(group, words, expected, seed):
+    report = audit_learner(f"{words} seed={seed}")
+    if report.error:
+        raise RuntimeError(report)
+    run = {"group": group, "settings": words, "expected": expected, "seed": seed}
+    return run | {"method": report.method, "passed": report.passed, "suspects": report.suspects}
+
+
 def main():
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     record = made_by("python -m scripts.audit_benchmark")
     runs = json.loads(RESULTS.read_text())["runs"] if RESULTS.exists() else []
     done = {(run["settings"], run["seed"]) for run in runs}
-    for group, words, expected, seed in cases():
-        if (words, seed) in done:
-            continue
-        report = audit_learner(f"{words} seed={seed}")
-        if report.interrupted or report.error:
-            sys.exit(str(report))
-        run = {"group": group, "settings": words, "expected": expected, "seed": seed}
-        run |= {"method": report.method, "passed": report.passed, "suspects": report.suspects}
+    jobs = [
+        delayed(measure)(group, words, expected, seed)
+        for group, words, expected, seed in cases()
+        if (words, seed) not in done
+    ]
+    for run in Parallel(n_jobs=-1, prefer="threads", return_as="generator")(jobs):
         runs.append(run)
         print(json.dumps(run), flush=True)
         # A line for each run keeps the file readable, and its diffs small.
