@@ -8,33 +8,30 @@ import numpy as np
 from crossing_agents import RandomPolicy
 
 from crossing_training.reports import statistics
-from crossing_training.reports.estimates import ENOUGH_SEEDS
+from crossing_training.reports.estimates import ENOUGH_SEEDS, Estimate
 from crossing_training.scoring.results import Result
 from crossing_training.scoring.rollout import play
 
 
 def paired_differences(results: Sequence[Result]) -> list[dict[str, Any]]:
     """For each two policies on one task, the first's win rate and regret minus the second's."""
-    return [
-        {
-            "env": first.env,
-            "first": first.policy,
-            "second": second.policy,
-            "win_rate": statistics.paired_difference(
-                [run.won for run in first.runs], [run.won for run in second.runs], rate=True
-            ),
-            "regret": statistics.paired_difference(
-                [run.regret for run in first.runs], [run.regret for run in second.runs]
-            )
-            if first.exact_regret and second.exact_regret
-            else None,
-            "return": statistics.paired_difference(
-                [run.returns for run in first.runs], [run.returns for run in second.runs]
-            ),
-        }
-        for first, second in combinations([result for result in results if result.runs], 2)
-        if first.task is second.task
-    ]
+    pairs = combinations([result for result in results if result.runs], 2)
+    return [_differences(first, second) for first, second in pairs if first.task is second.task]
+
+
+def _differences(first: Result, second: Result) -> dict[str, Any]:
+    def difference(array: str) -> Estimate:
+        ours, theirs = ([getattr(run, array) for run in side.runs] for side in (first, second))
+        return statistics.paired_difference(ours, theirs, rate=array == "won")
+
+    return {
+        "env": first.env,
+        "first": first.policy,
+        "second": second.policy,
+        "win_rate": difference("won"),
+        "regret": difference("regret") if first.exact_regret and second.exact_regret else None,
+        "return": difference("returns"),
+    }
 
 
 def across_seeds(results: Sequence[Result], seed: int) -> dict[str, Any] | None:

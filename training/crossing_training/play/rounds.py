@@ -11,6 +11,7 @@ POINTS_AT_PAR = 10
 KEY_HELP = "arrows or WASD move   H hint   U undo   R restart   Q quit"
 
 _MOVES = {action.direction: action for action in Action} | dict(zip("wsad", Action, strict=True))
+_NEWS = {"won": "Across!", "crash": "Crash.", "time-out": "Out of steps."}
 _NEXT_KEYS = ("return", "enter", "space", "n")
 QUIT_KEYS = ("q", "escape", "quit")
 
@@ -99,25 +100,22 @@ class Round:
         _, info = self.env.reset(seed=seed)
         self.boxes.append(Box(info["par"]))
         self._history: list[State] = []
-        self._settle(f"Level {len(self.boxes)} of {self.length}")
+        self._settle()
 
-    def _settle(self, message: str) -> None:
-        self._before, self.hint, self.message = self.env.game.snapshot(), None, message
+    def _settle(self) -> None:
+        self._before, self.hint = self.env.game.snapshot(), None
+        self.message = f"Level {len(self.boxes)} of {self.length}"
 
     def _move(self, action: Action) -> None:
         self._history.append(self.env.get_state())
-        self._settle(f"Level {len(self.boxes)} of {self.length}")
+        self._settle()
         _, _, terminated, truncated, info = self.env.step(action)
         self.box.steps += 1
         if terminated or truncated:
             self.box.ending = "won" if info["is_success"] else "crash" if terminated else "time-out"
-            news = {"won": "Across!", "crash": "Crash.", "time-out": "Out of steps."}[
-                self.box.ending
-            ]
-            onward = (
-                f"{self.summary}. G for a new round" if self.is_over else "Enter for the next level"
-            )
-            self.message = f"{news} {onward}"
+            self.message = f"{_NEWS[self.box.ending]} Enter for the next level"
+            if self.is_over:
+                self.message = f"{_NEWS[self.box.ending]} {self.summary}. G for a new round"
         elif info["rejected"]:
             self.message = "That is the edge, and it cost a step"
 
@@ -135,4 +133,4 @@ class Round:
         self.env.set_state(self._history[moves])
         del self._history[moves:]
         self.box.steps, self.box.ending, self.box.helped = moves, "", True
-        self._settle(f"Level {len(self.boxes)} of {self.length}")
+        self._settle()

@@ -3,13 +3,12 @@
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
-from crossing_agents import load_policy
 from crossing_agents.names import name_of
 from rich.text import Text
 
@@ -19,6 +18,7 @@ from crossing_env.views.overlays import Overlays
 from crossing_env.views.picture import cell_for
 from crossing_env.views.text import TextStyle, scene_lines
 from crossing_env.views.window import Window
+from crossing_training.play.rounds import QUIT_KEYS
 from crossing_training.play.screens import open_window
 from crossing_training.reports.outputs import (
     STANDARD_OUTPUT,
@@ -28,10 +28,9 @@ from crossing_training.reports.outputs import (
     write_output,
 )
 from crossing_training.scoring.animations import Animation, gif_of
-from crossing_training.scoring.replays import Replay, replay_policy
-from crossing_training.scoring.rollout import check_view, observation_of
+from crossing_training.scoring.replays import Performer, Replay
+from crossing_training.scoring.rollout import check_view
 from crossing_training.scoring.task import Task, make_task
-from crossing_training.scoring.working_folder import WorkingFolder
 
 _WINDOW_FRAMES_PER_TURN = 10
 
@@ -64,21 +63,9 @@ def watch(
         drawn = replace(drawn, rewards=dynamics.rewards, slip=dynamics.slip)
     elif set(overlays) - {"view"}:
         raise ValueError(f"{env} has no answer key, so its only overlay is view")
-    players = []
-    for name in policies:
-        with standard_output_reserved(gif), (folder := WorkingFolder()).entered():
-            policy = load_policy(name, task.preset, allow_pickle=allow_pickle)
-        observation_of(policy, task, name_of(name))
-        players.append((name_of(name), policy, folder))
-    check_view({name: policy for name, policy, _ in players}, task)
-
-    def replays(episode: int) -> list[Replay]:
-        played = []
-        for name, policy, folder in players:
-            with folder.entered():
-                played.append(replay_policy(policy, name, task, episode, stochastic))
-        return played
-
+    with standard_output_reserved(gif):
+        players = [Performer(name, name_of(name), task.preset, allow_pickle) for name in policies]
+    check_view({player.name: player.policy for player in players}, task)
     size = cell_for(task.shapes) if cell is None else cell
     look: dict[str, Any] = {
         "cell": check.integer("cell", size, 8, 256),
@@ -86,9 +73,11 @@ def watch(
         "seconds_per_turn": 1 / check.number("speed", speed, 0.1, 1000),
         "overlays": drawn,
     }
-    animations = (
-        Animation(replays(episode), task.theme, **look) for episode in range(task.episodes)
+    games = (
+        [player.replay(task, episode, stochastic) for player in players]
+        for episode in range(task.episodes)
     )
+    animations = (Animation(replays, task.theme, **look) for replays in games)
     if gif is not None:
         with standard_output_reserved(gif):
             recorded = list(animations)
@@ -98,13 +87,11 @@ def watch(
         return
     first = next(animations)
     window = None if terminal else open_window("crossing watch", first.still(0).size)
-    if window is None:
+    with nullcontext() if window is None else closing(window):
         for animation in chain([first], animations):
-            _in_terminal(animation)
-        return
-    with closing(window):
-        for animation in chain([first], animations):
-            if not _in_window(animation, window):
+            if window is None:
+                _in_terminal(animation)
+            elif not _in_window(animation, window):
                 break
             _tell(animation.replays, sys.stdout)
 
@@ -125,7 +112,7 @@ def _in_window(animation: Animation, window: Window) -> bool:
         window.show(picture, animation.theme.dark)
         until = time.monotonic() + seconds
         while (left := until - time.monotonic()) > 0:
-            if {"quit", "q", "escape"} & set(window.events(left)):
+            if set(QUIT_KEYS) & set(window.events(left)):
                 return False
     return True
 
@@ -148,13 +135,10 @@ def _in_terminal(animation: Animation) -> None:
         if animated:
             deciding = any(replay.deciding_move == step for replay in animation.replays)
             time.sleep(animation.seconds_per_turn * (4 if deciding else 1))
-    _tell(animation.replays, sys.stdout)
 
 
 def _column(replay: Replay, step: int, animation: Animation, style: TextStyle) -> list[str]:
-    scene = replay.scenes[min(step, len(replay.actions))]
-    note = (
-        f"deciding move: {DIRECTIONS[replay.actions[step]]}" if step == replay.deciding_move else ""
-    )
+    scene, deciding = replay.scenes[min(step, len(replay.actions))], step == replay.deciding_move
+    note = f"deciding move: {DIRECTIONS[replay.actions[step]]}" if deciding else ""
     # Room for the longest score line, so that the boards beside it stay put.
     return [printable(replay.name).ljust(26), *scene_lines(scene, animation.theme, style), note]

@@ -1,7 +1,7 @@
 """Replays as moving pictures: side by side, eased between turns, with the deciding move marked."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from PIL import Image
@@ -106,10 +106,7 @@ def gif_of(animations: Sequence[Animation]) -> bytes:
     return content.getvalue()
 
 
-def _samples(animation: Animation) -> Iterable[Image.Image]:
-    moments = {
-        0,
-        *(len(replay.actions) for replay in animation.replays),
-        *(replay.deciding_move or 0 for replay in animation.replays),
-    }
-    return [animation.still(step) for step in sorted(moments)]
+def _samples(animation: Animation) -> list[Image.Image]:
+    endings = {len(replay.actions) for replay in animation.replays}
+    deciding = {replay.deciding_move or 0 for replay in animation.replays}
+    return [animation.still(step) for step in sorted({0, *endings, *deciding})]

@@ -42,10 +42,10 @@ class EpisodeBatch:
     replays its last level unscored. A policy is bound to the batch, and is asked about `rows`.
     """
 
-    def __init__(self, task: AnyTask, envs: Any, longest_episode: int = 2**62) -> None:
+    def __init__(self, task: AnyTask, envs: Any) -> None:
         self.task, self.envs, self.slots = task, envs, envs.num_envs
         self.observation_space = envs.single_observation_space
-        self.episodes = blank_episodes(task.episodes, longest_episode)
+        self.episodes = blank_episodes(task.episodes)
         self.finished = 0
         self.rows: Integers = np.arange(self.slots)
         self.live = np.ones(self.slots, np.bool_)

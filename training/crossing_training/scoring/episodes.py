@@ -62,10 +62,9 @@ class Episodes:
         return np.equal(self.outcome, WIN)
 
 
-def blank_episodes(count: int, longest: int) -> Episodes:
-    """Room for `count` episodes of up to `longest` steps."""
-    counter = np.int16 if longest < 2**15 else np.int64
-    kinds = (np.int64, np.int32, np.int8, *[counter] * 4, np.float64, np.float64)
+def blank_episodes(count: int) -> Episodes:
+    """Room for `count` episodes."""
+    kinds = (np.int64, np.int32, np.int8, *[np.int32] * 4, np.float64, np.float64)
     arrays: list[Any] = [np.zeros(count, kind) for kind in kinds]
     return Episodes(*arrays)
 

@@ -27,10 +27,10 @@ class GradedBatch(EpisodeBatch):
     def __init__(self, task: Task, envs: Any, wrapped: bool) -> None:
         self._wrapped, self._every = wrapped, np.arange(envs.num_envs)
         self._optimal_moves, self._blunders = np.zeros((2, envs.num_envs), np.int64)
-        moves_kept = min(task.longest_episode, _LONGEST_REPLAY)
+        moves_kept = min(task.settings.longest_episode, _LONGEST_REPLAY)
         self._actions = np.zeros((envs.num_envs, moves_kept), np.int8)
         self._worst: dict[int, list[Failure]] = {CRASH: [], TIMEOUT: []}
-        super().__init__(task, envs, task.longest_episode)
+        super().__init__(task, envs)
 
     def optimal_actions(self) -> Mask:
         """The best moves in each of `rows`."""

@@ -52,22 +52,19 @@ def metrics_of(runs: Sequence[Episodes], has_answer_key: bool) -> dict[str, Any]
 
 
 def _figures(run: Episodes) -> dict[str, Any]:
-    count, won, moves = len(run), run.won, int(run.steps.sum(dtype=np.int64))
-    extra = run.steps[won] - run.par[won]
-    figures: dict[str, Any] = {
-        f"{name}_rate": int(np.count_nonzero(run.outcome == code)) / count
-        for code, name in enumerate(OUTCOMES)
-    }
-    return figures | {
-        "par_rate": int(np.count_nonzero(extra == 0)) / count,
-        "mean_extra_steps": float(extra.mean()) if len(extra) else None,
-        "mean_return": float(run.returns.mean()),
-        "mean_regret": None if np.isnan(run.regret[0]) else float(run.regret.mean()),
-        "optimal_move_rate": int(run.optimal_moves.sum(dtype=np.int64)) / moves,
-        "blunders_per_episode": int(run.blunders.sum(dtype=np.int64)) / count,
-        "rejected_move_rate": int(run.rejected_moves.sum(dtype=np.int64)) / moves,
+    extra, moves = (run.steps - run.par)[run.won], run.steps.sum()
+    figures = {f"{name}_rate": np.mean(run.outcome == code) for code, name in enumerate(OUTCOMES)}
+    figures |= {
+        "par_rate": np.sum(extra == 0) / len(run),
+        "mean_extra_steps": extra.mean() if len(extra) else np.nan,
+        "mean_return": run.returns.mean(),
+        "mean_regret": run.regret.mean(),
+        "optimal_move_rate": run.optimal_moves.sum() / moves,
+        "blunders_per_episode": run.blunders.mean(),
+        "rejected_move_rate": run.rejected_moves.sum() / moves,
         "seconds_per_decision": run.seconds_per_decision,
     }
+    return {name: None if np.isnan(value) else float(value) for name, value in figures.items()}
 
 
 def _by_par(runs: Sequence[Episodes]) -> list[dict[str, Any]]:

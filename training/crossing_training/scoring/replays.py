@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from crossing_agents import Policy
+from crossing_agents import Policy, load_policy
 from crossing_agents.adapters import FAULTS
 from crossing_agents.policy import marked
 
@@ -16,6 +16,7 @@ from crossing_training.scoring.rollout import PolicyError, cause_of, observation
 from crossing_training.scoring.seeding import seeded_globals
 from crossing_training.scoring.stepper import Stepper
 from crossing_training.scoring.task import AnyTask
+from crossing_training.scoring.working_folder import WorkingFolder
 
 
 @dataclass
@@ -43,10 +44,8 @@ class Replay:
         """How it went, in a few words. Its turns are those that the pictures show."""
         steps, par = len(self.actions), self.scenes[0].par
         words = f"{self.ending} after {steps} {'step' if steps == 1 else 'steps'}"
-        if (
-            turn := self.scenes[-1].result.turn
-        ) != steps:  # A rejected move takes a step, but no turn.
-            words += f" ({steps - turn} rejected, so at turn {turn})"
+        if turnless := steps - self.scenes[-1].result.turn:  # A rejected move takes no turn.
+            words += f" ({turnless} rejected, so at turn {steps - turnless})"
         if par is None:
             return f"{words}, return {self.total_reward:.3f}; a GameEnv has no par or exact regret"
         words += f", par {par}" if par >= 0 else ", no crossing exists"
@@ -81,6 +80,20 @@ def replay_policy(
         raise PolicyError(f"{name} failed on level {number}: {cause_of(error)}") from error
     replay.view_radius = None if policy.privileged else observation.get("view_radius")
     return replay
+
+
+class Performer:
+    """A policy that is loaded by name to be shown. Its `os.chdir` moves no file of the command."""
+
+    def __init__(self, source: str, name: str, preset: str, allow_pickle: bool) -> None:
+        self.name, self._folder = name, WorkingFolder()
+        with self._folder.entered():
+            self.policy = load_policy(source, preset, allow_pickle=allow_pickle)
+
+    def replay(self, task: AnyTask, episode: int, stochastic: bool = False) -> Replay:
+        """Its play of one of the task's episodes."""
+        with self._folder.entered():
+            return replay_policy(self.policy, self.name, task, episode, stochastic)
 
 
 def _record(name: str, env: Any, number: int, seed: int, choose: Callable[[Any], int]) -> Replay:

@@ -136,28 +136,21 @@ class Task:
         """The level with this number."""
         return self.settings.playlist.source.solved(number)[0]
 
-    @property
-    def longest_episode(self) -> int:
-        """The largest step limit of any level."""
-        return self.settings.longest_episode
-
     def check_scorable(self) -> None:
         """Refuse, before any play, a level whose best return is too much work to find."""
         self.settings.warn_of_unwinnable_levels()
-        first = self.settings.playlist.start_level
+        first, levels = self.settings.playlist.start_level, self.given.get("levels")
         scored = replace(self.settings, dynamics=self._regret_dynamics)
         if found := scored.hard_to_solve(range(first, first + self.level_count)):
-            raise ValueError(f"{self._name_of(found[0])} has no exact regret: {found[1]}")
+            number, cause = found
+            source = None if levels is None else level_sources(levels)[number]
+            is_file = isinstance(source, str | os.PathLike)
+            name = source if is_file else f"level {number} of {self.name}"
+            raise ValueError(f"{name} has no exact regret: {cause}")
 
     @property
     def _regret_dynamics(self) -> Dynamics:
         return replace(self.settings.dynamics, rewards=Rewards())
-
-    def _name_of(self, number: int) -> str:
-        levels = self.given.get("levels")
-        source = None if levels is None else level_sources(levels)[number]
-        is_file = isinstance(source, str | os.PathLike)
-        return str(source) if is_file else f"level {number} of {self.name}"
 
     def goal_rows(self, numbers: Integers) -> Integers:
         """Each level's goal row."""
@@ -168,7 +161,7 @@ class Task:
         goal_rows = self.goal_rows(numbers)
         best: Floats = Rewards().total(goal_rows, pars, goal_rows, won=True)
         # Within the usual limit a win beats every other ending, so the shortest win is best.
-        limit = np.minimum(STEPS_PER_ROW * goal_rows, self.longest_episode)
+        limit = np.minimum(STEPS_PER_ROW * goal_rows, self.settings.longest_episode)
         unsure = (pars < 0) | (pars > limit) | (self.settings.dynamics.slip > 0)
         if unsure.any():
             distinct, places = np.unique(numbers[unsure], return_inverse=True)
@@ -182,12 +175,9 @@ class Task:
 
     def _exact_best(self, number: int) -> float:
         if number not in self._exact_bests:
-            dynamics, (level, par) = (
-                self._regret_dynamics,
-                self.settings.playlist.source.solved(number),
-            )
-            limit = dynamics.step_limit(level.goal_row)
-            self._exact_bests[number] = dynamics.best_return(level, par, limit)
+            level, par = self.settings.playlist.source.solved(number)
+            limit = self.settings.dynamics.step_limit(level.goal_row)
+            self._exact_bests[number] = self._regret_dynamics.best_return(level, par, limit)
         return self._exact_bests[number]
 
 

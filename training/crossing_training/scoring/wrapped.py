@@ -9,23 +9,19 @@ from crossing_training.scoring.episode_batch import EpisodeBatch
 
 
 class EpisodeVecEnv(VecEnv):
-    """Only what observation wrappers use."""
+    """Only what observation wrappers use. The batch has begun already, so `reset` only reports."""
 
     def __init__(self, batch: EpisodeBatch) -> None:
         self._batch = batch
-        envs = batch.envs
-        super().__init__(batch.slots, envs.single_observation_space, envs.single_action_space)
+        super().__init__(batch.slots, batch.observation_space, batch.envs.single_action_space)
 
     def reset(self) -> Any:
-        """The batch has begun already, so this only reports."""
         return self._batch.observations
 
     def step_async(self, actions: Any) -> None:
-        """Hold the actions for `step_wait`."""
         self._actions = actions
 
     def step_wait(self) -> Any:
-        """Play the actions."""
         rewards, ended, last = self._batch.step(self._actions)
         infos = [
             {"terminal_observation": observation} if over else {}
@@ -37,20 +33,15 @@ class EpisodeVecEnv(VecEnv):
         """There is nothing to close."""
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        """An attribute of the batch's environments."""
         return list(self._batch.envs.get_attr(attr_name))
 
-    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        """Refused: a wrapper may not change the benchmark."""
-        raise AttributeError(f"a benchmark's wrapper cannot set {attr_name!r}")
-
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
-        """Refused: a wrapper may not change the benchmark."""
-        raise AttributeError(f"a benchmark's wrapper cannot call {method_name!r}")
-
     def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
-        """No."""
         return [False] * self.num_envs
+
+    def _refuse(self, name: str, *arguments: Any, **keywords: Any) -> Any:
+        raise AttributeError(f"a wrapper may not change the benchmark, so it cannot use {name!r}")
+
+    set_attr = env_method = _refuse  # type: ignore[assignment]
 
 
 def wrap(batch: EpisodeBatch, wrapper: Any, policy: Policy) -> tuple[VecEnv, Policy]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from crossing_agents import load_policy
+from crossing_agents.names import name_of
 
 from crossing_env import Action, CrossingEnv, Level
 from crossing_env.rewards import Rewards
@@ -26,14 +26,9 @@ from crossing_training.reports.outputs import (
     standard_output_reserved,
     write_output,
 )
-from crossing_training.scoring.environments import (
-    full_options,
-    named_environment,
-    played_preset,
-)
-from crossing_training.scoring.replays import replay_policy
+from crossing_training.scoring.environments import full_options, named_environment, played_preset
+from crossing_training.scoring.replays import Performer
 from crossing_training.scoring.task import Task
-from crossing_training.scoring.working_folder import WorkingFolder
 
 _MOST_BYTES = 2_000_000
 _LEVELS_SAMPLED = 3
@@ -81,20 +76,6 @@ def write_game(
         print(f"Wrote {printable(os.fspath(path))}", file=sys.stderr)
 
 
-class _Player:
-    """A policy for the page to show. Its `os.chdir` cannot move the page."""
-
-    def __init__(self, name: str, preset: str, allow_pickle: bool) -> None:
-        self._name, self._folder = _short(name.removeprefix("builtin:")), WorkingFolder()
-        with self._folder.entered():
-            self._policy = load_policy(name, preset, allow_pickle=allow_pickle)
-
-    def game(self, task: Task) -> dict[str, Any]:
-        with self._folder.entered():
-            replay = replay_policy(self._policy, self._name, task, 0)
-        return {"name": replay.name, "actions": replay.actions}
-
-
 def _game(
     env_id: str,
     given: Mapping[str, Any],
@@ -108,7 +89,8 @@ def _game(
             "the page has no slip, since it judges each move by where that move is sure to lead: "
             "leave slip out, or play without --html"
         )
-    players = [_Player(name, played_preset(env_id, given), allow_pickle) for name in policies]
+    preset = played_preset(env_id, given)
+    agents = [Performer(name, _short(name_of(name)), preset, allow_pickle) for name in policies]
     env, playlist = CrossingEnv(_parsed=settings.warn_of_unwinnable_levels()), settings.playlist
     length = min(LEVELS_IN_A_ROUND, playlist.count)
     if playlist.fixed_levels and given.get("level_order") != "random":
@@ -122,11 +104,11 @@ def _game(
     for number in numbers:
         par = env.reset(options={"level": number})[1]["par"]
         one_level = {**given, "split": playlist.split, "start_level": number, "num_levels": 1}
-        agents = [
-            player.game(Task(env_id, one_level, episodes=1, seed=seed or 0)) for player in players
-        ]
+        task = Task(env_id, one_level, episodes=1, seed=seed or 0)
+        replays = [agent.replay(task, 0) for agent in agents]
+        games = [{"name": replay.name, "actions": replay.actions} for replay in replays]
         levels.append(
-            {"par": par, "limit": env.max_steps, "agents": agents}
+            {"par": par, "limit": env.max_steps, "agents": games}
             | move_tables(env.level, settings.dynamics.rewards)
             | pictures.of_level(env.level)
         )
