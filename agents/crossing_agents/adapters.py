@@ -90,9 +90,8 @@ class FunctionPolicy(Policy):
         _take_over(self, function)
 
     def act(self, observations: NDArray[Any]) -> Actions:
-        return _each(
-            self._function, observations.tolist() if observations.ndim == 1 else observations
-        )
+        rows = observations.tolist() if observations.ndim == 1 else observations
+        return _each(self._function, rows)
 
 
 class PlannerPolicy(PrivilegedPolicy):
@@ -185,8 +184,8 @@ def as_policy(value: Any) -> Policy:
             return NetworkPolicy(value)
     if hasattr(value, "predict"):
         return ObjectPolicy(value)
+    if getattr(value, "is_planner", False):
+        return PlannerPolicy(value)
     if callable(value):
-        return (
-            PlannerPolicy(value) if getattr(value, "is_planner", False) else FunctionPolicy(value)
-        )
+        return FunctionPolicy(value)
     raise ValueError(f"{type(value).__name__} is no policy: it has no predict and is no function")

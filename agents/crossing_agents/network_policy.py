@@ -29,11 +29,6 @@ def is_sb3(value: Any) -> bool:
     return isinstance(value, BaseAlgorithm | BasePolicy)
 
 
-def is_finite(network: Any) -> bool:
-    """Whether every weight is a finite number."""
-    return all(bool(weights.isfinite().all()) for weights in network.parameters())
-
-
 class NetworkPolicy(Policy):
     """Wraps an SB3 model, or its `policy`. It takes masks if the network does.
 
@@ -67,10 +62,8 @@ class NetworkPolicy(Policy):
         with suppress(AttributeError, EOFError, OSError):
             known = options_of(model.env)
         self.observation_options = observation_options or observation_part(known)
-        self.trained_on: Mapping[str, Any] = {
-            "options": known,
-            "gamma": getattr(model, "gamma", None),
-        }
+        gamma = getattr(model, "gamma", None)
+        self.trained_on: Mapping[str, Any] = {"options": known, "gamma": gamma}
         self._read_history(vars(model))
         normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
         if normaliser is not None:
@@ -126,7 +119,7 @@ class NetworkPolicy(Policy):
 
     def bind(self, env: Any) -> None:
         """Refuse to play if it diverged, or on another level if it sees state numbers."""
-        if not is_finite(self.network):
+        if not all(weights.isfinite().all() for weights in self.network.parameters()):
             raise ValueError(DIVERGED)
         if self.observation_options.get("obs_type") == "state" and self.trained_on.get("options"):
             own = {**self.trained_on["options"], **self.observation_options}
@@ -156,10 +149,8 @@ class NetworkPolicy(Policy):
         with torch.random.fork_rng(devices=gpus, enabled=not deterministic):
             if not deterministic:
                 seed = int(self.rng.integers(2**63))
-                for generator in (
-                    torch.default_generator,
-                    *(torch.cuda.default_generators[gpu.index] for gpu in gpus),
-                ):
+                cuda = [torch.cuda.default_generators[gpu.index] for gpu in gpus]
+                for generator in (torch.default_generator, *cuda):
                     generator.manual_seed(seed)
             actions, state = self.network.predict(
                 self._normalised(observation), state, episode_start, deterministic, **masks

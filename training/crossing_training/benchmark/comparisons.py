@@ -42,9 +42,8 @@ def across_seeds(results: Sequence[Result], seed: int) -> dict[str, Any] | None:
     for result in results:
         if result.runs and result.exact_regret and random_regret[result.task] > 0:
             regrets = np.array(result.figures["mean_regret_by_seed"])
-            found.setdefault(result.policy, {})[result.task] = (
-                1 - regrets / random_regret[result.task]
-            )
+            saved = 1 - regrets / random_regret[result.task]
+            found.setdefault(result.policy, {})[result.task] = saved
     # A method that failed somewhere is left out, or its mean would skip what it found hardest.
     scored = sum(regret > 0 for regret in random_regret.values())
     scores = {name: list(each.values()) for name, each in found.items() if len(each) == scored}

@@ -20,7 +20,7 @@ _POINTS_KEPT = 400
 _LEVEL_OPTIONS = ("preset", "levels", "split", "start_level", "num_levels")
 
 
-def diagnose(
+def diagnostics_of(
     policies: Sequence[Policy],
     runs: Sequence[Episodes],
     task: Task,

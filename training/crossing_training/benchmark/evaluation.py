@@ -10,7 +10,7 @@ from crossing_agents.adapters import FAULTS
 from crossing_env import Level
 from crossing_env._support import validation as check
 from crossing_env._support.extras import has_extra
-from crossing_training.benchmark.diagnostics import diagnose as diagnose_network
+from crossing_training.benchmark.diagnostics import diagnostics_of
 from crossing_training.benchmark.exactness import exact_figures
 from crossing_training.benchmark.methods import Method, load_methods
 from crossing_training.benchmark.results import Benchmark
@@ -154,7 +154,7 @@ def _look_closer(
         if exact and not result.wrapped:
             result.exact = exact_figures(method.policies, result.task, how["stochastic"])
         if diagnose:
-            result.diagnostics = diagnose_network(
+            result.diagnostics = diagnostics_of(
                 method.policies, result.runs, result.task, gamma, **how
             )
     except FAULTS as error:

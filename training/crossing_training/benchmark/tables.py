@@ -107,12 +107,9 @@ def _outcomes(results: Sequence[Result]) -> Table:
         rows.append([marked_name(result), wins, *_cells(result.figures, _OUTCOMES)])
         if result.error is not None:
             notes.append(f"{result.policy} on {result.env} failed {result.error}")
-    if lone := [
-        result.policy for result in results if result.provisional and len(result.runs) == 1
-    ]:
-        notes.append(
-            f"One training seed, so provisional as a claim about a method: {', '.join(lone)}"
-        )
+    lone = [result.policy for result in results if result.provisional and len(result.runs) == 1]
+    if names := ", ".join(lone):
+        notes.append(f"One training seed, so provisional as a claim about a method: {names}")
     if not task.has_answer_key:
         notes.append("A GameEnv has no answer key, so there is no exact regret.")
     if task.episodes > task.level_count:
@@ -127,15 +124,10 @@ def _cells(figures: Mapping[str, Any], columns: Mapping[str, tuple[str, str]]) -
 
 
 def _play(results: Sequence[Result]) -> Table:
-    rows = [
-        [
-            result.label,
-            _sees(result),
-            *_cells(result.figures, _PLAY),
-            f"{result.figures['seconds_per_decision'] * 1e6:.1f}",
-        ]
-        for result in results
-    ]
+    rows = []
+    for result in results:
+        microseconds = f"{result.figures['seconds_per_decision'] * 1e6:.1f}"
+        rows.append([result.label, _sees(result), *_cells(result.figures, _PLAY), microseconds])
     return Table("Play", ("policy", "sees", *_PLAY, "µs a move"), rows)
 
 

@@ -2,10 +2,10 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import chdir, contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from crossing_env._support.writing import replacing
 
@@ -60,23 +60,18 @@ def _files_read(argument: Any) -> Iterator[Path]:
             yield from (file for file in folder.rglob("*") if file.name in _STORED_FILES)
 
 
-@contextmanager
-def opened(path: PathLike, overwrite: bool) -> Iterator[IO[bytes]]:
-    """A binary stream to a file that appears only once it is whole, or to standard output."""
+def write_output(path: PathLike, content: str | bytes | Iterable[str], overwrite: bool) -> None:
+    """Write to standard output, or to a file that appears once it is whole. Text is UTF-8."""
     check_outputs(path, overwrite=overwrite)
-    if os.fspath(path) != STANDARD_OUTPUT:
+    parts = [content] if isinstance(content, str | bytes) else content
+    encoded = (part.encode(errors="replace") if isinstance(part, str) else part for part in parts)
+    if os.fspath(path) == STANDARD_OUTPUT:
+        sys.stdout.flush()
+        sys.stdout.buffer.writelines(encoded)
+        sys.stdout.buffer.flush()
+    else:
         with replacing(Path(path).expanduser()) as file:
-            yield file
-        return
-    sys.stdout.flush()
-    yield sys.stdout.buffer
-    sys.stdout.buffer.flush()
-
-
-def write_output(path: PathLike, content: str | bytes, overwrite: bool) -> None:
-    """Write a whole output. Text is written in UTF-8."""
-    with opened(path, overwrite) as file:
-        file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            file.writelines(encoded)
 
 
 def write_reports(

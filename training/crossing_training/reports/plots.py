@@ -87,9 +87,8 @@ def learning_curves(axes: Axes, curves: Mapping[str, Sequence[Curve]]) -> None:
         if found := aligned(seeds):
             steps, rates = found
             mean = ranged(rates.mean(axis=0), rates.min(axis=0), rates.max(axis=0), len(rates))
-            means.append(
-                Series(name, {"steps": steps, **mean}, {"color": f"C{index}", "marker": "."})
-            )
+            look = {"color": f"C{index}", "marker": "."}
+            means.append(Series(name, {"steps": steps, **mean}, look))
     through_training(axes, means, "validation win rate")
     show_rates(axes)
 

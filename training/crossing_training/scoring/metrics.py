@@ -53,18 +53,19 @@ def metrics_of(runs: Sequence[Episodes], has_answer_key: bool) -> dict[str, Any]
 
 def _figures(run: Episodes) -> dict[str, Any]:
     extra, moves = (run.steps - run.par)[run.won], run.steps.sum()
-    figures = {f"{name}_rate": np.mean(run.outcome == code) for code, name in enumerate(OUTCOMES)}
-    figures |= {
+    rates = {f"{name}_rate": np.mean(run.outcome == code) for code, name in enumerate(OUTCOMES)}
+    figures: dict[str, Any] = {
+        **rates,
         "par_rate": np.sum(extra == 0) / len(run),
-        "mean_extra_steps": extra.mean() if len(extra) else np.nan,
+        "mean_extra_steps": extra.mean() if len(extra) else None,
         "mean_return": run.returns.mean(),
-        "mean_regret": run.regret.mean(),
+        "mean_regret": None if np.isnan(run.regret[0]) else run.regret.mean(),
         "optimal_move_rate": run.optimal_moves.sum() / moves,
         "blunders_per_episode": run.blunders.mean(),
         "rejected_move_rate": run.rejected_moves.sum() / moves,
         "seconds_per_decision": run.seconds_per_decision,
     }
-    return {name: None if np.isnan(value) else float(value) for name, value in figures.items()}
+    return {name: None if value is None else float(value) for name, value in figures.items()}
 
 
 def _by_par(runs: Sequence[Episodes]) -> list[dict[str, Any]]:

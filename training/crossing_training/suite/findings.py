@@ -1,8 +1,6 @@
 """Everything that a report shows, gathered once for the tables, the plots and the page."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 from crossing_agents.policy import marked
 
@@ -14,35 +12,45 @@ from crossing_training.suite.tasks import TASKS
 _USUAL_BASELINE = "pqn"
 
 
-@dataclass(frozen=True)
 class Findings:
     """One set of tasks. The user's learners come first, and then the published ones."""
 
-    task_set: str
-    tasks: Sequence[str]
-    learners: Sequence[LearnerSummary]
-    references: dict[str, list[dict[str, Any]]]
-    """For each task, the `name`, `score`, `win_rate` and `ceiling` of its scripts."""
-    failures: Sequence[Run]
-    published_names: list[str]
-    """Every published learner, whether or not it has one of these tasks."""
-    processor: str
-    """What the published runs were made on."""
-    split: str
-    baseline: LearnerSummary | None
-    differences: list[tuple[LearnerSummary, dict[str, Any]]]
-    """Each other learner, with its scores less the baseline's."""
+    def __init__(
+        self, runs: Sequence[Run], tasks: Sequence[str], split: str, baseline: str | None
+    ) -> None:
+        shipped = published()
+        if split != "test":  # Published results are of test levels.
+            shipped |= {"runs": [], "references": {}}
+        self.task_set, self.tasks, self.split = TASKS[tasks[0]].task_set, tasks, split
+        self.references = {task: shipped["references"].get(task, []) for task in tasks}
+        """For each task, the `name`, `score`, `win_rate` and `ceiling` of its scripts."""
+        self.published_names = list(shipped["learners"])
+        """Every published learner, whether or not it has one of these tasks."""
+        self.processor = shipped["processor"]
+        self.failures = [run for run in runs if run.task in tasks and not run.measured]
+        own, others = summarise(runs, tasks, False), summarise(shipped["runs"], tasks, True)
+        self.learners = own + others
 
-    @property
-    def all_published(self) -> bool:
-        """Whether the user has no learner here."""
-        return all(learner.published for learner in self.learners)
+        def runs_of(learner: LearnerSummary) -> list[Run]:
+            among = shipped["runs"] if learner.published else runs
+            return [run for run in among if run.learner == learner.learner and run.task in tasks]
+
+        if baseline is None:
+            candidates = [other for other in others if other.learner == _USUAL_BASELINE] or own
+        else:
+            candidates = [learner for learner in self.learners if learner.learner == baseline]
+        self.baseline = next(iter(candidates), None)
+        self.differences = [
+            (learner, differences(runs_of(learner), runs_of(self.baseline), tasks))
+            for learner in own or others
+            if self.baseline and learner is not self.baseline and (own or baseline)
+        ]
+        """Each other learner, with its scores less the baseline's."""
 
     def on(self, task: str) -> list[tuple[LearnerSummary, TaskSummary]]:
         """Each learner that has this task, with its figures there."""
-        return [
-            (summary, summary.tasks[task]) for summary in self.learners if task in summary.tasks
-        ]
+        having = [learner for learner in self.learners if task in learner.tasks]
+        return [(learner, learner.tasks[task]) for learner in having]
 
     def failed(self, learner: LearnerSummary, task: str) -> int:
         """How many of a learner's runs of this task failed."""
@@ -52,7 +60,7 @@ class Findings:
     def label(self, learner: LearnerSummary) -> str:
         """A learner's name, with its marks, and told from the user's own if it is published."""
         marks = sorted({mark for summary in learner.tasks.values() for mark in summary.marks})
-        if learner.published and not self.all_published:
+        if learner.published and not all(other.published for other in self.learners):
             marks.append("published")
         return marked(printable(learner.learner), False, *marks)
 
@@ -60,49 +68,8 @@ class Findings:
 def findings(
     runs: Sequence[Run], tasks: Sequence[str], split: str = "test", baseline: str | None = None
 ) -> list[Findings]:
-    """These runs on these tasks, for each set of tasks. Published results are of test levels."""
-    shipped = published()
-    if split != "test":
-        shipped |= {"runs": [], "references": {}}
+    """These runs on these tasks, for each set of tasks."""
     sets: dict[str, list[str]] = {}
     for task in tasks:
         sets.setdefault(TASKS[task].task_set, []).append(task)
-    return [
-        _of_set(name, members, runs, shipped, split, baseline) for name, members in sets.items()
-    ]
-
-
-def _of_set(
-    task_set: str,
-    tasks: list[str],
-    runs: Sequence[Run],
-    shipped: dict[str, Any],
-    split: str,
-    baseline: str | None,
-) -> Findings:
-    def runs_of(learner: LearnerSummary) -> list[Run]:
-        among = shipped["runs"] if learner.published else runs
-        return [run for run in among if run.learner == learner.learner and run.task in tasks]
-
-    own, others = summarise(runs, tasks, False), summarise(shipped["runs"], tasks, True)
-    if baseline is None:
-        candidates = [summary for summary in others if summary.learner == _USUAL_BASELINE] or own
-    else:
-        candidates = [summary for summary in (*own, *others) if summary.learner == baseline]
-    chosen = next(iter(candidates), None)
-    return Findings(
-        task_set,
-        tasks,
-        own + others,
-        {task: shipped["references"].get(task, []) for task in tasks},
-        [run for run in runs if run.task in tasks and not run.measured],
-        list(shipped["learners"]),
-        shipped["processor"],
-        split,
-        chosen,
-        [
-            (summary, differences(runs_of(summary), runs_of(chosen), tasks))
-            for summary in own or others
-            if chosen and summary is not chosen and (own or baseline)
-        ],
-    )
+    return [Findings(runs, members, split, baseline) for members in sets.values()]

@@ -62,14 +62,10 @@ def score_table(found: Findings) -> Table:
             return f"{shown(score) if score else 'failed'} *"
         return shown(score)
 
-    rows = [
-        [
-            _marked(found, learner),
-            shown(learner.interquartile_mean),
-            *(cell(learner, task) for task in found.tasks),
-        ]
-        for learner in found.learners
-    ]
+    rows = []
+    for learner in found.learners:
+        cells = [cell(learner, task) for task in found.tasks]
+        rows.append([_marked(found, learner), shown(learner.interquartile_mean), *cells])
     scripts = ([script["score"] for script in found.references[task]] for task in found.tasks)
     best = [number(max(scores, default=None), "{:.2f}") for scores in scripts]
     if any(found.references.values()):
@@ -116,9 +112,8 @@ def difference_table(found: Findings) -> Table:
     ]
     baseline = found.label(found.baseline) if found.baseline else ""
     note = "Each run is paired with the baseline's run of the same task and seed."
-    return Table(
-        f"Scores minus those of {baseline}", ("learner and task", "difference"), rows, [note]
-    )
+    title = f"Scores minus those of {baseline}"
+    return Table(title, ("learner and task", "difference"), rows, [note])
 
 
 def summary_tables(found: Findings) -> list[Table]:

@@ -22,15 +22,16 @@ _BOARD_PIXELS = 230
 
 def page(benchmark: Benchmark) -> str:
     """The whole page."""
-    methods = (benchmark.across_seeds or {}).get("methods")
+    charts = {}
+    if benchmark.across_seeds:
+        methods = benchmark.across_seeds["methods"]
+        charts["Performance profiles"] = partial(plots.profiles, methods=methods)
     return render_page(
         Path(__file__).with_name("report.html.jinja"),
         benchmark=benchmark,
         sections=[_section(benchmark, results) for results in benchmark.by_environment],
         seed_tables=seed_tables(benchmark.results, benchmark.across_seeds),
-        charts={"Performance profiles": partial(plots.profiles, methods=methods)}
-        if methods
-        else {},
+        charts=charts,
     )
 
 

@@ -1,7 +1,7 @@
 """The built-in reporters. Those that draw load the `report` extra only when they run."""
 
 from collections.abc import Iterator
-from itertools import count, repeat
+from itertools import chain, count, repeat
 from typing import IO
 
 from crossing_env import __version__
@@ -9,7 +9,7 @@ from crossing_env._support.extras import require_extra
 from crossing_env._support.writing import json_text
 from crossing_training.benchmark.results import Benchmark, tables_of
 from crossing_training.reports.files import csv_lines, csv_name, figure_format
-from crossing_training.reports.outputs import PathLike, opened, write_output
+from crossing_training.reports.outputs import PathLike, write_output
 from crossing_training.reports.tables import markdown, print_tables
 from crossing_training.scoring.episodes import OUTCOMES
 from crossing_training.scoring.results import Result
@@ -35,25 +35,22 @@ def write_json(benchmark: Benchmark, path: PathLike, *, overwrite: bool = False)
 
 def write_csv(benchmark: Benchmark, path: PathLike, *, overwrite: bool = False) -> None:
     """Write each of the `benchmark`'s episodes to `path`. `overwrite` lets it replace a file."""
-    with opened(path, overwrite) as file:
-        file.write(
-            csv_lines([("policy", "env", "privileged", "run", "episode", *_ARRAYS)]).encode()
-        )
-        for result in benchmark.results:
-            for index in range(len(result.runs)):
-                for start in range(0, result.task.episodes, _ROWS_AT_ONCE):
-                    file.write(csv_lines(_episode_rows(result, index, start)).encode())
+    heading = csv_lines([("policy", "env", "privileged", "run", "episode", *_ARRAYS)])
+    write_output(path, chain([heading], *map(_episode_lines, benchmark.results)), overwrite)
 
 
-def _episode_rows(result: Result, index: int, start: int) -> Iterator[tuple[object, ...]]:
-    run, part = result.runs[index], slice(start, start + _ROWS_AT_ONCE)
-    columns = {name: getattr(run, field)[part].tolist() for name, field in _ARRAYS.items()}
-    columns["outcome"] = [OUTCOMES[code] for code in columns["outcome"]]
+def _episode_lines(result: Result) -> Iterator[str]:
+    names = (csv_name(result.policy), csv_name(result.env), int(result.privileged))
     unknown = [] if result.exact_regret else ["regret"]
     unknown += [] if result.task.has_answer_key else ["par", "optimal_moves", "blunders"]
-    columns |= dict.fromkeys(unknown, repeat(""))
-    names = (csv_name(result.policy), csv_name(result.env), int(result.privileged), index)
-    return ((*names, *row) for row in zip(count(start), *columns.values(), strict=False))
+    for index, run in enumerate(result.runs):
+        for start in range(0, len(run), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            columns = {name: getattr(run, field)[part].tolist() for name, field in _ARRAYS.items()}
+            columns["outcome"] = [OUTCOMES[code] for code in columns["outcome"]]
+            columns |= dict.fromkeys(unknown, repeat(""))
+            rows = zip(count(start), *columns.values(), strict=False)
+            yield csv_lines((*names, index, *row) for row in rows)
 
 
 def write_markdown(benchmark: Benchmark, path: PathLike, *, overwrite: bool = False) -> None:
