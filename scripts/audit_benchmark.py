@@ -13,7 +13,7 @@ from scripts.provenance import ROOT, made_by
 from tests.crossing_training.auditing.cases import PLANTED, RIGHT, audit_learner
 
 RESULTS = ROOT / "results" / "audit.json"
-FIRST_SEED = 3000
+FIRST_SEED = 4000
 """The audit was designed on seeds below this."""
 
 

@@ -30,6 +30,10 @@ def test_a_right_learner_passes(words):
     assert (report.method, report.passed) == ("gradients", True), str(report)
 
 
+def test_a_few_noisy_endings_are_not_fitted_by_chance():
+    assert audit_learner("torch algorithm=ppo cut_off=50 seed=3001").passed
+
+
 def test_the_report_shows_the_equation_beside_the_right_one():
     report = audit_learner(f"{TORCH_DQN} gamma=0.9 bug=discounted-once")
     assert (

@@ -11,6 +11,7 @@ from numpy.lib.recfunctions import append_fields
 from crossing_training.diagnosis.audit.formula import (
     CONSTANT,
     EPISODE,
+    MANY_STATES,
     NEW_ADVANTAGE,
     NEW_START,
     NEW_VALUE,
@@ -31,7 +32,7 @@ from crossing_training.diagnosis.audit.hook import tape
 
 EXACT, TIGHT, _LOOSE = 2e-5, 0.01, 0.08
 """Levels of noise in a target, where values have a spread of 0.2."""
-_ROUNDING, _MOST_ROWS, _FEWEST_STATES = 3e-7, 2000, 100
+_ROUNDING, _MOST_ROWS = 3e-7, 2000
 _PRESENT = [CONSTANT, VALUE, REWARD, *PAST]
 
 
@@ -39,8 +40,8 @@ def _ahead(steps: int) -> list[Term]:
     return [Term(kind, k) for k in range(1, steps + 1) for kind in "Vr"][:-1]
 
 
-# One step, GAE, and n steps.
-_MODELS = (_ahead(1), [NEXT_VALUE, NEXT_ADVANTAGE], _ahead(5), _ahead(12))
+# One step, GAE, and up to five steps.
+_MODELS = (_ahead(1), [NEXT_VALUE, NEXT_ADVANTAGE], _ahead(5))
 
 
 class UnreadableError(Exception):
@@ -102,7 +103,7 @@ class Equation:
         if NEXT_ADVANTAGE in terms:
             rows = rows[~np.isnan(rows["A t"])]
         rows = rows[:: len(rows) // _MOST_ROWS + 1]
-        if len(np.unique(rows["state"])) < _FEWEST_STATES:
+        if len(np.unique(rows["state"])) < MANY_STATES:
             raise UnreadableError
         # Once to find the scale, and once more in the target's own units.
         _, scale = self._fit_scaled(terms, rows, rows["error"].std() / 0.2 or 1.0)
@@ -153,6 +154,8 @@ class Equation:
         )
         found = fit(terms, self._columns(terms, rows), self.targets(rows), rows, self.middle.noise)
         if not found or found.noise > max(3 * self.middle.noise, _LOOSE / 2):
+            return None
+        if np.quantile(found.residuals, 0.8) > 3 * found.noise:
             return None
         values = (NEXT_VALUE, NEW_VALUE, NEW_ADVANTAGE)
         return found if max(found.margins.get(term, 0) for term in values) < 0.6 else None

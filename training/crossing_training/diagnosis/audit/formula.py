@@ -14,7 +14,8 @@ EPISODE = np.searchsorted(tape.STARTS, np.arange(tape.STATES), side="right") - 1
 _FOLLOWING = dict(zip(tape.ORDER, np.roll(tape.ORDER, -1), strict=True))
 NEW_START = np.array([_FOLLOWING[start] for start in tape.STARTS])[EPISODE]
 _SIGMAS, _LEAST_WEIGHT = 5, 2e-4
-_SPARE_STATES = 6  # With fewer than this beyond one for each term, any formula would fit.
+MANY_STATES = 100
+_SPARE_STATES = 8  # With fewer than this beyond one for each term, any formula would fit.
 
 
 class Term(NamedTuple):
@@ -61,10 +62,12 @@ def fit(
     terms: list[Term], columns: Floats, outcomes: Floats, rows: Rows, floor: float
 ) -> Fit | None:
     """Regress on one column for each term. `floor` is the least noise to believe in."""
-    if len(np.unique(rows["state"])) < len(terms) + _SPARE_STATES:
+    states = len(np.unique(rows["state"]))
+    if states < len(terms) + _SPARE_STATES:
         return None
     kept = np.ones(len(rows), bool)
-    for strictness in (1, 1, 1, 4, 4, 4, 4):  # Fit the best half first, then let the rest back in.
+    # Fit the best half first, unless there are so few states that some half fits by chance.
+    for strictness in (1, 1, 1, 4, 4, 4, 4) if states >= MANY_STATES else (5, 5, 5):
         weights = np.linalg.lstsq(columns[kept], outcomes[kept], rcond=None)[0]
         residuals = np.abs(columns @ weights - outcomes)
         kept = residuals <= max(strictness * np.median(residuals), 4 * floor)

@@ -131,10 +131,11 @@ class _Runs:
             return self._run(Judge, table() | orders, news)
 
         judge = run("Judging it by its actions, which takes longer.")
-        if self._status and not (keep_shape or judge.done or self.over):
+        at_once = self._status and self.evidence.steps < _FIRST_LOOK
+        if at_once and not (keep_shape or judge.done or self.over):
             keep_shape = True
             judge = run("It crashed. Trying observations of its own shape.")
-        short = self._status == 0 and self.evidence.steps < _FEW_STEPS
+        short = self._status is not None and _FIRST_LOOK < self.evidence.steps < _FEW_STEPS
         if short and not (judge.done or judge.faults):
             again = run("It ended too soon. Trying longer episodes.", _LONG_EPISODES)
             judge = max(again, judge, key=lambda judge: len(judge.findings))
