@@ -100,10 +100,10 @@ def sb3():
     bench("generalisation.json", groups, "medium", diagnose=True)
 
 
-def pqn():
-    """Its seeds are none of those that its recipe was tuned on, which began at 100."""
-    for name in EVERY_ID:
-        seeds = range(10 if name in ("easy", "medium", "hard") else 3)
+def pqn(names=EVERY_ID):
+    """The recipes were tuned on seeds from 100, and no choice was made on these."""
+    for name in names:
+        seeds = {"easy": range(10), "medium": range(10, 20), "hard": range(10)}.get(name, range(3))
         train("pqn", [name], algos=["pqn"], seeds=seeds)
         bench(f"pqn-{name}.json", {"pqn": seeds_of("pqn", name, "pqn")}, name)
 
