@@ -11,61 +11,41 @@ from scripts.provenance import stored
 def outcome(script):
     verdicts = script["verdicts"]
     faults = [name for name in verdicts if verdicts[name] == "fault"]
-    undecided = [name for name in verdicts if verdicts[name] == "inconclusive"]
-    if script["crashed"]:
-        return "crashed"
-    if faults:
-        return ", ".join(faults)
-    if undecided:
-        return f"undecided: {', '.join(undecided) if len(undecided) < 3 else len(undecided)}"
-    return "pass"
+    undecided = "inconclusive" in verdicts.values()
+    return ", ".join(faults) or (
+        "crashed" if script["crashed"] else "undecided" if undecided else "pass"
+    )
 
 
-def public_table():
+def public_table(group):
     rows = [
         [
             name,
-            script["commit"],
             ", ".join(script["bugs"]) or "none",
             outcome(script),
-            "{script:.0f}+{audit:.1f}".format(**script["cpu_seconds"]),
+            f"{sum(script['cpu_seconds'].values()):.0f}",
         ]
         for name, script in stored("audit_public")["scripts"].items()
+        if script["group"] == group
     ]
-    return markdown_table(["script", "commit", "true bugs", "verdicts", "CPU seconds"], rows)
-
-
-def right_table(groups):
-    rows = [
-        [group, count(runs, lambda run: run["passed"]), named(runs, "suspects") or "none"]
-        for group, runs in groups.items()
-    ]
-    return markdown_table(["learner", "passes all", "false faults"], rows)
-
-
-def planted_table(bugs):
-    rows = [
-        [
-            bug,
-            runs[0]["expected"],
-            count(runs, lambda run: run["suspects"][:1] == [run["expected"]]),
-        ]
-        for bug, runs in bugs.items()
-    ]
-    return markdown_table(["learner and bug", "its check", "named first"], rows)
+    return markdown_table(["script", "bugs", "verdict", "CPU seconds"], rows)
 
 
 def tables():
     """Each table, by its mark in the page."""
-    right, planted = defaultdict(list), defaultdict(list)
+    groups = defaultdict(list)
     for run in stored("audit")["runs"]:
-        if run["expected"]:
-            settings = dict(word.split("=") for word in run["settings"].split())
-            planted["{algorithm}, {bug}".format(**settings)].append(run)
-        else:
-            right[run["group"]].append(run)
+        groups[run["group"]].append(run)
+    planted = groups.pop("planted")
+    right = [
+        [group, count(runs, lambda run: run["passed"]), named(runs, "suspects") or "none"]
+        for group, runs in groups.items()
+    ]
+    exact = count(planted, lambda run: run["suspects"] == run["expected"])
+    missed = [f"`{run['settings']}`" for run in planted if run["suspects"] != run["expected"]]
     return {
-        "public": public_table(),
-        "right": right_table(right),
-        "planted": planted_table(planted),
+        "unseen": public_table("unseen"),
+        "design": public_table("design"),
+        "right": markdown_table(["right learners", "passed", "false faults"], right),
+        "planted": f"Planted bugs named exactly: {exact}. The rest: {', '.join(missed) or 'none'}.",
     }

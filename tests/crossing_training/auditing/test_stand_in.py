@@ -128,6 +128,16 @@ def test_only_a_truncation_that_the_script_would_really_meet_needs_a_reset(
     assert audit_code(code).checks[1].verdict == verdict
 
 
+def test_a_batch_loses_only_the_options_that_a_single_environment_lacks(audit_code):
+    report = audit_code("""
+        import crossing_env
+        options = {"num_threads": 1, "autoreset_mode": "SameStep", "report_regret": True}
+        envs = gym.make_vec(crossing_env.ENV_IDS[0], 2, **options)
+        exit(f"{envs.metadata['autoreset_mode']} {envs.envs[0].spec.kwargs['report_regret']}")
+    """)
+    assert "AutoresetMode.SAME_STEP True" in report.error, report.error
+
+
 def test_a_tracker_that_is_forced_online_stays_off(audit_code, project):
     (project / "wandb.py").write_text("def init(mode): exit(mode)")
     assert "| disabled" in audit_code("import wandb; wandb.init(mode='online')").error

@@ -90,7 +90,7 @@ def _one_by_one(real_make_vec: Any, library: str) -> Any:
                 named = [name for name in single if name in complaint]
                 if not named:
                     raise
-                del single[max(named, key=len)]
+                del single[min(named, key=complaint.index)]  # Valid options may be listed after it.
 
     return make_vec
 
