@@ -64,6 +64,12 @@ class Scheduler:
     resume: bool = False
     show_progress: bool = False
 
+    def __post_init__(self) -> None:
+        if self.workers is not None:
+            check.integer("workers", self.workers, 1)
+        if self.time_limit is not None:
+            check.number("the time limit", self.time_limit, 0.001, math.inf)
+
     def run(self, store: RunStore, plans: Mapping[Path, RunSettings]) -> dict[Path, str | None]:
         """Train the runs that the store lacks. Returns None for each, or why it failed."""
         jobs = {path: _job(plan, store.assessment) for path, plan in plans.items()}
@@ -95,10 +101,7 @@ class Scheduler:
         from loky import cpu_count  # It allows for a container's quota of CPU time.
 
         threads = max(plan.recipe.threads for plan in plans)
-        workers = max(1, cpu_count() // threads) if self.workers is None else self.workers
-        if self.time_limit is not None:
-            check.number("the time limit", self.time_limit, 0.001, math.inf)
-        return Launch(check.integer("workers", workers, 1), threads, self.time_limit)
+        return Launch(self.workers or max(1, cpu_count() // threads), threads, self.time_limit)
 
     def _clear_the_way(
         self, store: RunStore, plans: Mapping[Path, RunSettings], pool: JobPool

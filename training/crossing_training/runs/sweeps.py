@@ -86,9 +86,9 @@ def sweep(
         raise ValueError("a sweep needs at least one environment and one seed")
     _check_grids(folder, planned)
     plans = {folder.run(key).path: plan for key, plan in planned.items()}
+    launcher = Scheduler(workers, scheduler, None, overwrite, resume, progress)
     with locked(folder.path):
-        store = SweepStore(folder, list(planned), afresh=overwrite)
-        return Scheduler(workers, scheduler, None, overwrite, resume, progress).run(store, plans)
+        return launcher.run(SweepStore(folder, list(planned), afresh=overwrite), plans)
 
 
 def print_outcomes(outcomes: Mapping[Path, str | None], out: str) -> None:
