@@ -1,9 +1,11 @@
 """How pickles of earlier releases open. A pickle names the module of each class in it."""
 
+import sys
 from collections.abc import Callable
+from functools import partial
+from pkgutil import resolve_name
+from types import ModuleType
 from typing import Any
-
-from crossing_env.migrations import keep_old_modules
 
 MOVED = {
     # Python imports a module's package first.
@@ -25,7 +27,18 @@ MOVED = {
     "suite.training": "suite.results",
     "vec_env": "learners.sb3.vec_env",
 }
-keep_old_modules("crossing_training", MOVED)
+
+
+def _moved_class(module: str, name: str) -> Any:
+    if not name[:1].isupper():  # Tools that look through every module must not load it.
+        raise AttributeError(name)
+    return resolve_name(f"crossing_training.{module}:{name}")
+
+
+# crossing_env does the same for its modules, but `crossing --help` must not wait for its import.
+for old, new in MOVED.items():
+    module = sys.modules.setdefault(name := f"crossing_training.{old}", ModuleType(name))
+    vars(module)["__getattr__"] = partial(_moved_class, new)
 
 # For each class, the attributes that older pickles lack, and how each follows from the others.
 _ADDED: dict[str, dict[str, Callable[[dict[str, Any]], Any]]] = {
