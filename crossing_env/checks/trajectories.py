@@ -42,23 +42,6 @@ def differences(first: Any, second: Any, keys: Keys = ()) -> Iterator[tuple[Keys
             yield keys, first, second
 
 
-def require_same(first: Any, second: Any, claim: str) -> None:
-    """Raise AssertionError with `claim` and the first difference, if there is one."""
-    for keys, *values in differences(first, second):
-        if keys[-1:] != ("t",):  # RecordEpisodeStatistics and Monitor time each episode.
-            raise AssertionError(f"{claim}: {subscripts(keys)}{contrast(*values)}")
-
-
-def record(env: Any, actions: Sequence[Any]) -> list[Any]:
-    """A copy of what each step returns, and of the reset after each ending."""
-    outputs = []
-    for action in actions:
-        outputs.append(snapshot(step := env.step(action)))
-        if step[2] or step[3]:
-            outputs.append(snapshot(env.reset()))
-    return outputs
-
-
 def moment(steps: int, at_reset: bool) -> str:
     """When something happened, counted from the seeded reset."""
     if not at_reset:

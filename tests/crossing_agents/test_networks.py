@@ -21,7 +21,7 @@ def test_the_planner_gives_a_move_no_value_exactly_when_it_is_blocked():
     features = Planner(space, depth=4, channels=2)(torch.as_tensor(observations).float())
     values = features[:, :8].reshape(-1, 4, 2)[:, list(ACTION_CORNERS), 0].detach().numpy()
     rows, columns = np.array([[5, 3, 4, 4], [4, 4, 3, 5]])
-    blocked = observations[:, 0, rows, columns] | observations[:, 2, rows, columns]
+    blocked = np.maximum(observations[:, 0, rows, columns], observations[:, 2, rows, columns])
     np.testing.assert_array_equal(values == 0, blocked == 1)
     assert LookaheadPolicy(4).action_probabilities(observations)[blocked == 1].max() == 0
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from crossing_env import ENV_IDS, CrossingEnv, State
 from crossing_env.checks import run_checks
-from crossing_env.checks.trajectories import require_same
 from tests.helpers import HOPELESS, env_options, example
+from tests.trajectories import require_same
 
 pytestmark = pytest.mark.filterwarnings(HOPELESS)
 

@@ -11,9 +11,9 @@ from hypothesis import given
 
 import crossing_env
 from crossing_env import ENV_IDS, Action, CrossingEnv, Level
-from crossing_env.checks.trajectories import record, require_same
 from crossing_env.model import Game
 from tests.helpers import HOPELESS, LEVELS, env_id, env_options, example, python
+from tests.trajectories import record, require_same
 
 UP, DOWN, LEFT, RIGHT = Action
 ACTIONS = np.random.default_rng(0).choice(4, 120, p=[0.4, 0.1, 0.25, 0.25]).tolist()

@@ -16,8 +16,8 @@ from crossing_env import (
     solve,
     split_of,
 )
-from crossing_env.checks.trajectories import require_same
 from tests.helpers import PRESETS, example, levels
+from tests.trajectories import require_same
 
 SPLITS = ("train", "validation", "test")
 

@@ -22,9 +22,9 @@ from stable_baselines3.common.vec_env import (
 )
 
 from crossing_env import ENV_IDS, CrossingEnv, exact_outcome
-from crossing_env.checks.trajectories import require_same
 from tests.crossing_env.test_env import OBSERVATIONS
 from tests.helpers import HOPELESS, env_id, env_options, example, mixed_actions
+from tests.trajectories import require_same
 
 pytestmark = pytest.mark.filterwarnings(HOPELESS)
 MEDIUM = "Crossing/Medium-v0"

@@ -27,6 +27,17 @@ def blocks(page, language):
     return re.findall(f"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
 
 
+def test_the_zoo_validates_on_the_game_that_it_trains_on():
+    page = ROOT / "docs" / "training.md"
+    (command,) = (block for block in blocks(page, "sh") if "rl_zoo3" in block)
+    script = f"python() {{ printf '%s ' \"$@\"; }}\n{command}"
+    arguments = subprocess.check_output(["sh", "-c", script], text=True)
+    training, validation = arguments.split(" --env-kwargs ")[1].split(" --eval-env-kwargs ")
+    assert "slip:0.1" in training
+    assert validation.split() == [*training.split(), "split:'validation'"]
+    assert "env_kwargs" not in (ROOT / "examples" / "zoo.yml").read_text()
+
+
 def commands_in(page):
     """The words after `crossing` in each of the page's commands."""
     lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()

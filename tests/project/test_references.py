@@ -47,7 +47,7 @@ def test_the_memoryless_script_never_steps_where_both_directions_would_hit_it():
     options = {"lookahead": 0, "flatten": False}
     observations = gymnasium.make_vec("Crossing/Easy-v0", 500, **options).reset(seed=0)[0]
     actions, state = MemorylessPolicy(EASY).predict(observations)
-    hemmed_in = (observations[:, 1, 4, 2] & observations[:, 1, 4, 4]) == 1
+    hemmed_in = (observations[:, 1, 4, 2] == 1) & (observations[:, 1, 4, 4] == 1)
     assert state is None
     assert hemmed_in.any()
     assert Action.UP not in actions[hemmed_in]

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossing_env import ENV_IDS, CrossingEnv, CrossingVectorEnv
-from crossing_env.checks.trajectories import require_same
 from crossing_env.settings import DEFAULTS
 from tests.helpers import HOPELESS, PRESETS, env_options, example, levels, mixed_actions
+from tests.trajectories import require_same
 
 pytestmark = pytest.mark.filterwarnings(HOPELESS)
 METHODS = ("action_masks", "optimal_actions", "steps_to_goal")

@@ -11,8 +11,8 @@ from gymnasium.vector import AsyncVectorEnv, AutoresetMode
 from gymnasium.wrappers import vector as wrappers
 
 from crossing_env import CrossingEnv, CrossingVectorEnv
-from crossing_env.checks.trajectories import require_same
 from tests.helpers import env_id, example, wait_until
+from tests.trajectories import require_same
 
 
 def play(envs, steps=30, seed=0):

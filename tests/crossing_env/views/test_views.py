@@ -9,13 +9,13 @@ import pytest
 from PIL import Image
 
 from crossing_env import CrossingEnv, CrossingVectorEnv, LevelTable, generate_level, solve
-from crossing_env.checks.trajectories import require_same
 from crossing_env.views import THEMES, draw, draw_values
 from crossing_env.views.ground import ground
 from crossing_env.views.picture import draw_scene
 from crossing_env.views.scene import Scene, row_kinds
 from crossing_env.views.themes import rgb
 from tests.helpers import HOPELESS, LEVELS, PRESETS, env_id, example, python
+from tests.trajectories import require_same
 
 COLOR = THEMES["color"]
 

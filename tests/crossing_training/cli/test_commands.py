@@ -41,7 +41,7 @@ def broken(observation):
         ("train medium --steps lots", "--steps"),
         ("train medium --steps 0", "steps must be"),
         ("train medium --seed -1", "seed must be"),
-        ("train medium --algo sac", "unknown algorithm"),
+        ("train medium --algo sac", "unknown learner"),
         ("train medium --engine fast", "unknown engine"),
         ("train medium --set gama=1", "did you mean 'gamma'"),
         ("train medium --recipe gone.toml", "cannot be read"),
