@@ -41,7 +41,7 @@ class Rollout(NamedTuple):
     log_probs: Tensor
     values: Tensor
     advantages: Tensor
-    real: Tensor  # False on the filler step that follows the end of an episode.
+    real: Tensor  # False on the autoreset step that follows the end of an episode.
     ended: Tensor
     infos: list[dict[str, Any]]
 
@@ -108,7 +108,7 @@ def collect(envs: VectorEnv[Any, Any, Any], agent: Agent, settings: Settings) ->
         seen, actions, taken, values, rewards, terminated, real, ends = map(
             torch.stack, zip(*steps, strict=True)
         )
-        # The filler step sees an episode's last observation, so a truncation bootstraps from it.
+        # The autoreset step sees an episode's last observation, which a truncation bootstraps from.
         next_values = torch.cat([values[1:], agent(observations)[1][None]])
         advantages = rewards.float() + settings.gamma * ~terminated * next_values - values
         decay = settings.gamma * settings.gae_lambda * ~ends

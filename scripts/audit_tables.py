@@ -37,15 +37,13 @@ def tables():
     for run in stored("audit")["runs"]:
         groups[run["group"]].append(run)
     planted = groups.pop("planted")
-    right = [
-        [group, count(runs, lambda run: run["passed"]), named(runs, "suspects") or "none"]
-        for group, runs in groups.items()
-    ]
+    right = [run for runs in groups.values() for run in runs]
     exact = count(planted, lambda run: run["suspects"] == run["expected"])
     missed = [f"`{run['settings']}`" for run in planted if run["suspects"] != run["expected"]]
     return {
         "unseen": public_table("unseen"),
         "design": public_table("design"),
-        "right": markdown_table(["right learners", "passed", "false faults"], right),
+        "right": f"Runs of right learners that passed: {count(right, lambda run: run['passed'])}. "
+        f"False faults: {named(right, 'suspects') or 'none'}.",
         "planted": f"Planted bugs named exactly: {exact}. The rest: {', '.join(missed) or 'none'}.",
     }

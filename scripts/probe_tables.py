@@ -30,11 +30,15 @@ def bug_table(rows, *groups):
     return markdown_table(["learner and bug", "reported", "faults"], cells)
 
 
-def learner_table(rows, *groups, columns=4):
+def passed(run):
+    return not (run["fault"] or run["inconclusive"] or run["error"])
+
+
+def learner_table(rows, *groups):
     cells = [
         [
             learner,
-            count(runs, lambda run: not (run["fault"] or run["inconclusive"] or run["error"])),
+            count(runs, passed),
             named(runs, "fault") or "-",
             f"{median(run['cpu_seconds'] for run in runs):.0f}",
         ]
@@ -42,8 +46,12 @@ def learner_table(rows, *groups, columns=4):
         for (learner, bug), runs in rows[group].items()
         if not bug
     ]
-    headings = ["learner", "passes", "faults", "CPU seconds"]
-    return markdown_table(headings[:columns], [row[:columns] for row in cells])
+    return markdown_table(["learner", "passes", "faults", "CPU seconds"], cells)
+
+
+def outcomes(rows, group):
+    runs = [run for (_, bug), runs in rows[group].items() if not bug for run in runs]
+    return f"{count(runs, passed)} passed and {count(runs, lambda run: run['fault'])} had a fault"
 
 
 def tables():
@@ -55,7 +63,8 @@ def tables():
     planted = [run for (_, bug), runs in by_bug if bug for run in runs]
     return {
         "shipped": learner_table(rows, "built-in", "libraries"),
-        "right": learner_table(rows, "variants", "weak", "unseen", columns=3),
+        "right": f"With sound but varied settings, {outcomes(rows, 'variants')}.\n"
+        f"With poor hyperparameters, {outcomes(rows, 'weak')}.",
         "planted": f"It was reported in {count(planted, lambda run: run['suspects'])} runs.",
         "unseen": bug_table(rows, "unseen", "unseen-value-bugs"),
     }

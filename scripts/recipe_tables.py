@@ -34,27 +34,26 @@ def trained():
     return markdown_table([*headings, "regret"], rows)
 
 
-def by_policy(names, rates, keep):
-    """A row for each policy that `keep` accepts, with these rates on each environment."""
+def by_policy(names, keep):
+    """A row for each policy that `keep` accepts, with its wins on each environment."""
     columns = [[one for one in results_on(name) if keep(one)] for name in names]
     return [
         [
             marked(results[0]["policy"], results[0]["privileged"]),
-            *(f"{one[rate]:.1%}" for one in results for rate in rates),
+            *(f"{one['win_rate']:.1%}" for one in results),
         ]
         for results in zip(*columns, strict=True)
     ]
 
 
 def baselines():
-    rows = by_policy(PRESETS, ["win_rate"], lambda result: "training" not in result)
+    rows = by_policy(PRESETS, lambda result: "training" not in result)
     return markdown_table(["policy", *(name.capitalize() for name in PRESETS)], rows)
 
 
 def fixed_lists():
-    rows = by_policy(FIXED_LISTS, ["win_rate", "par_rate"], bool)
-    columns = (f"{name.capitalize()}: {what}" for name in FIXED_LISTS for what in ("win", "at par"))
-    return markdown_table(["policy", *columns], rows)
+    rows = by_policy(FIXED_LISTS, bool)
+    return markdown_table(["policy", *(name.capitalize() for name in FIXED_LISTS)], rows)
 
 
 def generalisation():

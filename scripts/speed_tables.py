@@ -8,7 +8,7 @@ from scripts.provenance import stored
 
 SECTIONS = {
     "learning": ("learning",),
-    "environments": ("single", "batch", "scaling", "peers", "jax", "sb3", "in-the-loop"),
+    "environments": ("single", "batch", "peers", "jax", "sb3"),
 }
 
 

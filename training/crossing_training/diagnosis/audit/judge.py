@@ -32,7 +32,7 @@ class Rule(NamedTuple):
     questions: tuple[str, ...]
     """Its own questions, the near one first."""
     controls: tuple[str, ...]
-    """The questions that it must answer rightly while it answers these wrongly."""
+    """The questions that it must answer correctly while it answers these wrongly."""
     hides: tuple[str, ...]
     """The checks that this fault keeps from being decided."""
     wrong_arm: str
