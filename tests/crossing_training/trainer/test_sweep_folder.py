@@ -46,9 +46,9 @@ def test_a_stored_grid_chooses_only_within_one_game(tmp_path, slip, names):
 def test_overwriting_a_sweep_sets_its_finished_runs_aside(tmp_path):
     out = shutil.copytree(DATA / "format_1/sweep", tmp_path / "out")
     how = TINY | {"settings": {"view_radius": 1, "validation_episodes": 5}}
-    with pytest.raises(ValueError, match=r"overwrite=True to train all 1 runs .* 'replaced'"):
+    with pytest.raises(ValueError, match=r"1 in all.* overwrite=True to train all .* 'replaced'"):
         sweep(["easy"], out, **how)
-    with pytest.warns(UserWarning, match="move each earlier run .1 in all"):
+    with pytest.warns(UserWarning, match=r"moved the earlier runs, 1 in all, to .* 'replaced'"):
         ((run, failure),) = sweep(["easy"], out, overwrite=True, **how).items()
     assert failure is None
     for name in ("model.zip", "result.json", "run.json"):

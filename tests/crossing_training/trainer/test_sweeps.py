@@ -46,10 +46,10 @@ def test_a_local_sweep_loses_no_run_to_another_and_skips_finished_ones(tmp_path)
     assert weights_of(runs[2]) == weights_of(
         train("classic", seed=2, out=tmp_path / "again", **TINY)
     )
-    with pytest.raises(ValueError, match="other settings"):
+    with pytest.raises(ValueError, match="seed-0 differs in its settings"):
         sweep(["classic"], out, seeds=[0], **TINY | {"steps": 600})
     (runs[0] / "result.json").unlink()  # As when a run was lengthened, and then interrupted.
-    with pytest.raises(ValueError, match="other settings"):
+    with pytest.raises(ValueError, match="seed-0 differs in its settings"):
         sweep(["classic"], out, seeds=[0], **TINY | {"steps": 600})
     with pytest.raises(ValueError, match="no sweep folder"):
         sweep(["classic"], tmp_path, **TINY)
