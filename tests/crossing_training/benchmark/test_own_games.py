@@ -24,6 +24,7 @@ def register(name, **options):
     gymnasium.register(name, entry_point="crossing_env:GameEnv", kwargs=options)
 
 register("Roads-v0")
+register("Foggy-v0", lookahead=0)
 register("Fixed-v0", make_game=lambda rng: generate_level("easy", 0, "test").new_game())
 row = lambda result, game: result.player.row
 register("Row-v0", observe=row, observation_space=gymnasium.spaces.Discrete(9), reward=lambda *_: 2)
@@ -83,6 +84,12 @@ def test_its_own_observation_and_reward_are_used():
     assert len(run_of("lookahead-3", "games:Closed-v0", episodes=2)) == 2
 
 
+def test_a_forecast_that_the_game_turns_off_is_shown_only_on_request():
+    shown = run_of("lookahead-2", "games:Foggy-v0", episodes=9, env_options={"lookahead": 2})
+    usual = run_of("lookahead-2", "games:Roads-v0", episodes=9)
+    assert shown.steps.tolist() == usual.steps.tolist()
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
@@ -93,6 +100,9 @@ def test_its_own_observation_and_reward_are_used():
         ("bench games:Roads-v0 --policy random -e slip=0.1", "slip"),
         ("bench games:Row-v0 --policy lookahead-2", "`observe` gives another"),
         ("bench games:Closed-v0 --policy lookahead-2", "view_radius"),
+        ("bench games:Foggy-v0 --policy lookahead-2", "this game has none"),
+        ("bench games:Foggy-v0 --policy random --baseline ppo", "this game has none"),
+        ("watch games:Foggy-v0 --policy ppo", "lookahead=6"),
         ("bench games:Named-v0 --policy random", "policies take arrays"),
         ("bench games:Rods-v0 --policy random", "Roads"),
         ("bench absent:Roads-v0 --policy random", "cannot import absent"),

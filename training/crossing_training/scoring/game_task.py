@@ -63,7 +63,14 @@ class GameTask:
                 f"it needs the observation {dict(policy.observation_options)}, "
                 "and this game's `observe` gives another"
             )
-        return observation_part(options_of(self.environment(policy.observation_options)))
+        observation = observation_part(options_of(self.environment(policy.observation_options)))
+        # A forecast would show this policy the random draws that the game's author has hidden.
+        if observation.get("lookahead") and not self._options["lookahead"]:
+            raise ValueError(
+                "it needs a forecast, and this game has none (lookahead=0). "
+                f"To show it one all the same, pass the option lookahead={observation['lookahead']}"
+            )
+        return observation
 
     def environment(self, observation: Mapping[str, Any]) -> gymnasium.Env[Any, Any]:
         """A new environment with these observation options."""
