@@ -5,6 +5,7 @@ Importing the package imports this, so it looks up today's classes only when a p
 
 import sys
 from dataclasses import replace
+from functools import partial
 from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
@@ -12,27 +13,18 @@ from typing import Any
 import numpy as np
 
 Attributes = dict[str, Any]
+_MOVED = {"options": "migrations", "state": "levels.state", "checks.suite": "checks.runner"}
 
 
-def keep_old_modules(package: str, moved: dict[str, str]) -> None:
-    """Let `pickle` find each new module's classes under the old name, both without `package`."""
-    for old, new in moved.items():
-        _keep_old_module(f"{package}.{old}", f"{package}.{new}")
+def _moved_class(module: str, name: str) -> Any:
+    if not name[:1].isupper():  # Tools that look through every module must not load it.
+        raise AttributeError(name)
+    return resolve_name(f"crossing_env.{module}:{name}")
 
 
-def _keep_old_module(old: str, new: str) -> None:
-    def find(name: str) -> Any:
-        if not name[:1].isupper():  # Tools that look through every module must not load it.
-            raise AttributeError(name)
-        return resolve_name(f"{new}:{name}")
-
-    vars(sys.modules.setdefault(old, ModuleType(old)))["__getattr__"] = find
-
-
-keep_old_modules(
-    "crossing_env",
-    {"options": "migrations", "state": "levels.state", "checks.suite": "checks.runner"},
-)
+for old, new in _MOVED.items():
+    module = sys.modules.setdefault(name := f"crossing_env.{old}", ModuleType(name))
+    vars(module)["__getattr__"] = partial(_moved_class, new)
 
 
 class Options:

@@ -27,11 +27,13 @@ MOVED = {
     "suite.training": "suite.results",
     "vec_env": "learners.sb3.vec_env",
 }
+_RENAMED = {"diagnosis.probes.outcomes:Path": "Route", "diagnosis.probes.trials:Run": "Trial"}
 
 
 def _moved_class(module: str, name: str) -> Any:
     if not name[:1].isupper():  # Tools that look through every module must not load it.
         raise AttributeError(name)
+    name = _RENAMED.get(f"{module}:{name}", name)
     return resolve_name(f"crossing_training.{module}:{name}")
 
 

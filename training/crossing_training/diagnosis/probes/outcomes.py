@@ -45,9 +45,6 @@ class Route:
     """The policy's own value of each state, if it offers values."""
 
 
-Path = Route  # Its name in older pickles.
-
-
 def mean_value(routes: Sequence[Route]) -> float:
     """A policy's value on a case, whose levels are equally likely."""
     return sum(route.value for route in routes) / len(routes)

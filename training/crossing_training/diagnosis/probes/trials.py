@@ -33,8 +33,6 @@ class Trial:
     __setstate__ = migrations.upgrade
 
 
-Run = Trial  # Its name in older pickles.
-
 Train = Callable[[Case, int, int], Trial]
 """Takes a case, a seed and a multiple of the case's budget."""
 
