@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from crossing_env import migrations
 from crossing_env._support import validation as check
 from crossing_env.actions import checked_actions
-from crossing_env.batch.capacity import check_capacity
+from crossing_env.batch.capacity import check_capacity, keep_freed_memory
 from crossing_env.batch.report import Report
 from crossing_env.batch.threads import Threads, locked
 from crossing_env.kernels import batch as kernels
@@ -53,6 +53,7 @@ class BatchArrays(OwnArrays):
         # A caller still holds one step's outputs while the next are written.
         each = layout.ENV.itemsize + rows * layout.LANE.itemsize + 2 * output_bytes
         check_capacity(self.num_envs, each)
+        keep_freed_memory(self.num_envs * output_bytes)
         self.threads = Threads(threads, self.num_envs)
         self.envs = np.zeros(self.num_envs, layout.ENV)
         self.lanes = np.zeros((self.num_envs, rows), layout.LANE)
