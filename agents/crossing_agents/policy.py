@@ -47,6 +47,7 @@ class Policy:
 
     _observation_shape: tuple[int, ...] | None = None
     _gamma: float | None = None
+    _never_samples = False
 
     def __init__(self, seed: int | None = None) -> None:
         self.seed(seed)

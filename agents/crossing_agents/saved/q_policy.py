@@ -17,6 +17,8 @@ from crossing_env.settings import Settings
 class QPolicy(Described):
     """Acts greedily on a `QNetwork`."""
 
+    _never_samples = True
+
     def __init__(self, network: QNetwork, description: Mapping[str, Any]) -> None:
         super().__init__()
         self.network = network

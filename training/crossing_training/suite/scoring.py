@@ -77,12 +77,16 @@ def _play_once(policy: Policy, levels: Task) -> tuple[NDArray[np.float64], NDArr
     mode = "SameStep" if every_row else "NextStep"  # The second is faster, but shows final states.
     envs = CrossingVectorEnv(count, autoreset_mode=mode, _parsed=settings)
     numbers = np.arange(count)
-    observations, _ = envs.reset(seed=levels.seeds(numbers), options={"level": numbers})
+    observations, info = envs.reset(seed=levels.seeds(numbers), options={"level": numbers})
     stepper, actions = Stepper(policy, envs, levels.seed), np.zeros(count, np.int64)
     returns, (won, ended, over) = np.zeros(count), np.zeros((3, count), np.bool_)
     while not over.all():
-        rows = slice(None) if every_row else ~over
-        actions[rows] = stepper.actions(observations[rows], envs.action_masks()[rows], ended[rows])
+        # A rejected move changes nothing, so a policy that never samples would make it again.
+        stuck = info["rejected"] & policy._never_samples
+        rows = np.arange(count) if every_row else np.flatnonzero(~over & ~stuck)
+        if len(rows):
+            masks = envs.action_masks()[rows]
+            actions[rows] = stepper.actions(observations[rows], masks, ended[rows])
         observations, rewards, terminated, truncated, info = envs.step(actions)
         returns += rewards * ~over
         won |= info.get("final_info", info)["is_success"] & ~over
