@@ -26,6 +26,7 @@ Row = dict[str, Any]
 
 _SHOWN_EPISODES = 3
 _SHOWN_MOVES = slice(60)
+_GIF_HEIGHT = 260  # Pixels. Encoding a large board at full size takes a tenth of a short run.
 
 
 class Assessment:
@@ -135,7 +136,8 @@ def _gif(policy: Policy, name: str, task: AnyTask) -> bytes:
 
     episodes = range(min(_SHOWN_EPISODES, task.level_count))
     replays = [replay_policy(policy, name, task, episode) for episode in episodes]
-    cell = cell_for(task.shapes, 24)
+    rows, _ = max(task.shapes)
+    cell = cell_for(task.shapes, min(24, _GIF_HEIGHT // rows))
     return gif_of(
         [
             Animation([replay], task.theme, cell, frames_per_turn=1, shown=_SHOWN_MOVES)
