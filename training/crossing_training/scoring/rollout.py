@@ -11,7 +11,7 @@ from crossing_agents.adapters import FAULTS, RowError
 from crossing_agents.policy import Policy
 from gymnasium.vector import AutoresetMode
 
-from crossing_env import CrossingVectorEnv
+from crossing_env import Action, CrossingVectorEnv
 from crossing_env._support import validation as check
 from crossing_env.settings import ENGINES
 from crossing_training.scoring.episode_batch import EpisodeBatch, single_environments
@@ -137,7 +137,9 @@ class _Player:
         # A policy with memory keeps it by row, so it is always shown every row.
         narrow = self._memoryless and not batch.live.all()
         rows = np.flatnonzero(batch.live) if narrow else slice(None)
-        began, actions = time.perf_counter(), np.zeros(batch.slots, np.int64)
+        # An idle slot waits on the start row. Walking up, it would crash and rebuild its level.
+        actions = np.full(batch.slots, Action.DOWN, np.int64)
+        began = time.perf_counter()
         try:
             actions[rows] = self._ask(observations, ended, rows)
         except FAULTS as error:
