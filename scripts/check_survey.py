@@ -52,8 +52,9 @@ def tables():
 
 
 if __name__ == "__main__":
+    record = made_by("python -m scripts.check_survey PACKAGE")
     for package in sys.argv[1:]:  # Gymnasium goes first, before the others register their ids.
-        entry = {"version": version(package)} | made_by(f"python -m scripts.check_survey {package}")
+        entry = {"version": version(package)} | record
         entry["ids"] = {env_id: row(env_id) for env_id in ids_of(package)}
         earlier = stored("check_survey") if RESULTS.exists() else {}
         RESULTS.write_text(json.dumps(earlier | {package: entry}, indent=1) + "\n")
