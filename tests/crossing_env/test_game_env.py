@@ -12,7 +12,6 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 from hypothesis import given
 from hypothesis import strategies as st
-from stable_baselines3.common.env_checker import check_env as check_sb3
 
 from crossing_env import CrossingEnv, CrossingVectorEnv, GameEnv, LaneSpec, Level, generate_level
 from crossing_env.model import Game, Lane, Player, Position, Vehicle
@@ -106,7 +105,7 @@ def test_on_a_level_it_equals_crossing_env(source, data, options, rng):
 @pytest.mark.parametrize("options", [{}, {"observe": place, "observation_space": PLACE}])
 def test_both_checkers_are_silent(options):
     check_env(made(**options).unwrapped)
-    check_sb3(made(**options))
+    pytest.importorskip("stable_baselines3.common.env_checker").check_env(made(**options))
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])

@@ -516,7 +516,7 @@ class EverySpace(gymnasium.Env):
                 text=spaces.Text(4),
                 nested=spaces.Tuple([spaces.MultiBinary(2), spaces.MultiDiscrete([2, 3])]),
                 sequence=spaces.Sequence(box),
-                graph=spaces.Graph(box, discrete),
+                graph=spaces.Graph(box, spaces.Discrete(3)),  # Gymnasium 1.2 ignores a start here.
                 choice=spaces.OneOf([box, discrete]),
                 unbounded=spaces.Box(-np.inf, np.inf, ()),
             )
