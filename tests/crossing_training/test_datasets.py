@@ -140,6 +140,7 @@ def test_a_dataset_records_its_dtype():
 
 
 def test_a_dataset_stored_without_a_dtype_replays_as_int8(tmp_path):
+    pytest.importorskip("minari", "0.6")  # That wrote it, and Minari opens no later one's data.
     shutil.copytree(DATA / "8724b45" / "datasets", tmp_path, dirs_exist_ok=True)
     (dataset_id,) = minari.list_local_datasets()
     dataset = minari.load_dataset(dataset_id)
