@@ -11,6 +11,8 @@ QUIET_FIREFOX = {
     "network.captive-portal-service.enabled": False,
     "dom.push.connection.enabled": False,
     "toolkit.telemetry.unified": False,
+    # Playwright waits for ever for a page that Back restores from the cache.
+    "browser.sessionhistory.max_total_viewers": 0,
 }
 
 
